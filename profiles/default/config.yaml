@@ -1,0 +1,14 @@
+# Snakemake applies this profile to every run, also under --profile.
+
+# A job in a thread costs about 10 ms. In a process of its own it costs seconds.
+force-use-threads: true
+scheduler: greedy
+scheduler-subsample: 64
+
+# A file's path holds the hash of its code, settings and inputs, so Snakemake's own comparisons
+# could only add reruns that change nothing.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+
+# Snakemake's limit of 100 a second is meant for cluster queues, and would hold back small jobs.
+max-jobs-per-timespan: 10000/1s

@@ -1,0 +1,22 @@
+"""How ill-conditioned is a regression, which ridge penalty is right, and how should descent step?
+
+The names in `__all__` are the public Python API; docs/python.md describes them. They load on first
+use, because Snakemake imports this package whenever it plans a run.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ridgelab.errors import InputError
+
+if TYPE_CHECKING:
+    from ridgelab.api import choose_lambda, descend, diagnose, load_history
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "choose_lambda", "descend", "diagnose", "load_history"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module("ridgelab.api"), name)
+    raise AttributeError(f"module 'ridgelab' has no attribute {name!r}")

@@ -1,0 +1,139 @@
+"""Turn a raw config into a valid one with no `auto` left to guess, or say what is wrong with it."""
+
+import codecs
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from ridgelab.config.schema import Config, Data, Dialect
+from ridgelab.config.values import MAX_JOBS, Section
+from ridgelab.errors import InputError, suggest
+
+MAX_RUNGS = 100_000
+MAX_SYNTHETIC_VALUES = 100_000_000
+
+S = TypeVar("S", bound=Section)
+
+
+def parse(model: type[S], raw: Mapping[str, Any]) -> S:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        problems = dict.fromkeys(_describe(model, raw, problem) for problem in error.errors())
+        raise InputError("\n".join(list(problems)[:10])) from None
+
+
+def resolve(raw: Mapping[str, Any]) -> Config:
+    """Validate a config, and replace each `auto` that does not depend on the data's content."""
+    config = parse(Config, raw)
+    if problem := next(_conflicts(config), None):
+        raise InputError(problem)
+    table = config.data.path is not None
+    automatic: dict[str, dict[str, Any]] = {
+        "data": {"intercept": table, "standardize": table},
+        "ridge": {
+            "select": "loo" if table or not config.data.test_fraction else "test_mse",
+            "grid": [] if table else {"start": 0.01, "stop": 10, "num": 500, "log": True},
+        },
+        "descent": {"lambda": "selected"} if table else {"lambda": 1.2, "tolerance": 1e-3},
+    }
+    resolved = config.model_dump(by_alias=True)
+    for section, values in automatic.items():
+        resolved[section] |= {k: v for k, v in values.items() if resolved[section][k] == "auto"}
+    return parse(Config, resolved)
+
+
+def _describe(model: Any, raw: Any, problem: Mapping[str, Any]) -> str:
+    """Name the key that an error is about, and say what that key allows."""
+    path, allowed = [], "a group of keys"
+    for name in problem["loc"]:
+        if not (isinstance(model, type) and issubclass(model, Section)):
+            break
+        fields = {field.alias or known: field for known, field in model.model_fields.items()}
+        path.append(str(name))
+        if name not in fields:
+            return (
+                f"{'.'.join(path)} is not a config key.{suggest(str(name), fields)} "
+                f"Allowed here: {', '.join(fields)}."
+            )
+        model, raw = fields[name].annotation, raw[name]
+        allowed = fields[name].description or allowed
+    reason = str(problem.get("ctx", {}).get("error", ""))
+    detail = f" {reason}" if reason.startswith("A range") else ""
+    return f"{'.'.join(path)} must be {allowed}; got {repr(raw)[:120]}.{detail}"
+
+
+def _conflicts(config: Config) -> Iterator[str]:
+    """Yield what is wrong with combinations of keys."""
+    yield from _data_conflicts(config.data)
+    descent = config.descent
+    if (select := config.ridge.select) != "auto":
+        from ridgelab.numerics.criteria import CRITERIA, NEEDS_TRUTH  # slow, and seldom needed
+
+        known = [name for name in CRITERIA if not (config.data.path and name in NEEDS_TRUTH)]
+        if select not in known:
+            yield f"ridge.select must be auto or one of {', '.join(known)}; got {select!r}."
+        if select == "test_mse" and not config.data.test_fraction and config.data.split != "flag":
+            yield "ridge.select can be test_mse only if data.test_fraction is above 0."
+    if descent.min_step > descent.initial_step:
+        yield "descent.min_step must be at most descent.initial_step."
+    if config.atlas.points == 1:
+        yield "atlas.points must be 0, or a whole number from 2 to 1001; got 1."
+    for name in ("alpha_range", "beta_range"):
+        if len(getattr(config.atlas, name)) != 2:
+            yield f"atlas.{name} must be two different numbers strictly between 0 and 1."
+    largest = math.exp((math.log(descent.min_step) - math.log(descent.initial_step)) / MAX_RUNGS)
+    for name, beta in (
+        ("descent.betas", descent.betas[-1]),
+        ("atlas.beta_range", config.atlas.beta_range[-1]),
+        ("solvers.beta", config.solvers.beta),
+    ):
+        if beta > largest:
+            yield (
+                f"{name} must be at most {largest:.6f}, so that a line search has at most "
+                f"{MAX_RUNGS:,} steps between descent.initial_step and descent.min_step."
+            )
+    per_beta = len(descent.alphas) * (3 if config.replicates.seeds else 2)
+    per_beta += 2 * len(config.roundoff.alphas) + bool(config.resonance.phases)
+    jobs = per_beta * len(descent.betas) + len(config.ridge.lambdas)
+    if jobs > MAX_JOBS:
+        yield (
+            f"The grids ask for {jobs:,} jobs, and at most {MAX_JOBS:,} are allowed. Shorten "
+            "descent.alphas, descent.betas or ridge.lambdas; for a dense map, raise atlas.points."
+        )
+
+
+def dialect_conflicts(dialect: Dialect) -> Iterator[str]:
+    try:
+        codecs.lookup(dialect.encoding)
+        "".encode(dialect.encoding)
+    except (LookupError, ValueError):
+        yield (
+            "data.encoding must name a text encoding, such as utf-8, cp1252, gb18030 or utf-16; "
+            f"got {dialect.encoding!r}."
+        )
+    if dialect.thousands == dialect.decimal.replace("auto", "."):
+        yield "data.thousands must differ from data.decimal, which is a point unless you set it."
+
+
+def _data_conflicts(data: Data) -> Iterator[str]:
+    yield from dialect_conflicts(data)
+    if data.path is None:
+        for name in ("target", "drop", "categorical", "weights", "split", "split_column"):
+            if getattr(data, name) != getattr(Data(), name):
+                yield f"data.{name} applies to a table, so data.path must name one."
+        recipe = data.synthetic
+        if recipe.signal > recipe.features:
+            yield (
+                f"data.synthetic.signal must be at most data.synthetic.features "
+                f"({recipe.features}); got {recipe.signal}."
+            )
+        if recipe.rows * max(recipe.features, recipe.factors) > MAX_SYNTHETIC_VALUES:
+            yield "data.synthetic.rows times the features or the factors must be at most 1e8."
+        return
+    if data.target is None:
+        yield "data.target (or --target) must name the column to predict."
+    if (data.split == "random") != (data.split_column is None):
+        yield "data.split_column must name a column exactly when data.split is flag, group or time."

@@ -1,0 +1,1 @@
+"""Figures. Each is a function from tables to a `Chart`."""

@@ -1,0 +1,1 @@
+"""Cached jobs. Each reads cache files, calls the numerics and writes cache files."""

@@ -1,0 +1,89 @@
+"""Read a user's table into the cache, and split it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ridgelab.config.schema import Dialect
+from ridgelab.errors import InputError
+from ridgelab.numerics.rows import TEST, Array
+from ridgelab.reading import remarks
+from ridgelab.reading.columns import Labels
+from ridgelab.reading.formats import open_table
+from ridgelab.reading.partition import Partition
+from ridgelab.reading.scan import MAX_FEATURES, Roles, Scan, too_many_features
+from ridgelab.storage import dataset
+from ridgelab.storage.dataset import INTERCEPT, Column, Design
+from ridgelab.storage.source import SourceFile
+
+
+def run(
+    source: SourceFile,
+    dialect: dict[str, Any],
+    roles: dict[str, Any],
+    partition: dict[str, Any],
+    rows: Path,
+    layout: Path,
+    design: Path,
+) -> None:
+    keys, spelling = [], Dialect(**dialect)
+    with dataset.rows_writer(rows) as append, open_table(source.path, spelling) as table:
+        scan = Scan(table, spelling, Roles(**roles))
+        for block in scan.blocks():
+            target = block[scan.target]
+            weights = np.ones(len(target)) if scan.weight is None else block[scan.weight]
+            append([*(block[place] for place in scan.predictors), target, weights])
+            if scan.key is not None:
+                keys.append(block[scan.key].copy())
+        source.require_unchanged()
+    remarks.refuse_totals_row(scan)
+    parts, how = Partition(**partition).deal(scan, np.concatenate(keys or [[]]))
+
+    columns, positions = [], {}
+    notes, warnings = [*remarks.notes(scan), how], list(remarks.warnings(scan))
+    for index, reader in enumerate(scan.readers[place] for place in scan.predictors):
+        if not isinstance(reader, Labels):
+            columns.append(Column(reader.name))
+            continue
+        levels, unseen = _levels(rows, index, list(reader.codes), parts)
+        columns.append(Column(reader.name, levels))
+        position = {level: place for place, level in enumerate(levels)}
+        positions[index] = np.array([position.get(label, 0) for label in reader.codes])
+        if len(levels) == 1:
+            warnings.append(f"Column {reader.name!r} has one category, and adds nothing to the fit.")
+        if unseen:
+            warnings.append(
+                f"Only test rows have {unseen[0]!r} in column {reader.name!r}. Categories that "
+                f"training never saw are scored as its baseline, {levels[0]!r}."
+            )
+    notes += remarks.categories(columns)
+    described = Design(scan.header.names[scan.target], columns, None, notes, warnings)
+    _check_features(described.features)
+    dataset.write_layout(layout, parts, positions)
+    dataset.write_design(design, described)
+
+
+def _levels(rows: Path, index: int, labels: list[str], parts: Array) -> tuple[list[str], list[str]]:
+    """Return the sorted categories of the training rows, and those of the test rows alone."""
+    trained, present, start = np.zeros(len(labels), bool), np.zeros(len(labels), bool), 0
+    for (stored,) in dataset.read_columns(rows, 1 << 20, [index]):
+        codes = stored.astype(int)
+        present[codes] = True
+        trained[codes[parts[start : start + len(codes)] != TEST]] = True
+        start += len(codes)
+    levels, unseen = (
+        sorted(labels[code] for code in np.flatnonzero(mask)) for mask in (trained, present & ~trained)
+    )
+    return levels, unseen
+
+
+def _check_features(features: list[str]) -> None:
+    if not features:
+        raise InputError("No column of the table varies, so there is nothing to fit.")
+    if len(features) > MAX_FEATURES:
+        raise too_many_features(len(features))
+    name, count = Counter([INTERCEPT, *features]).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"Two coefficients would be named {name!r}. Rename that column.")

@@ -1,0 +1,1 @@
+"""Pure numerics: arrays in, frozen dataclasses out. Nothing here touches a file."""

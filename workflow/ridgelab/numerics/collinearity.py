@@ -1,0 +1,102 @@
+"""Which columns make a regression ill-conditioned, after Belsley, Kuh and Welsch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from ridgelab.numerics.factor import Factor
+from ridgelab.numerics.rows import Array
+from ridgelab.numerics.spectrum import decompose
+
+WEAK = 30
+"""The condition index from which a component counts as a near dependency."""
+INVOLVED = 0.5
+"""The share of a coefficient's variance in weak components from which its column takes part."""
+LINKED = 0.3
+"""The correlation, through weak components, that puts two columns in the same dependency."""
+MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The conditioning of a design matrix, centred if there is an intercept.
+
+    `cond_raw` and `cond_scaled` are condition numbers of XᵀX before and after standardising.
+    `proportions[j, k]` is the share of coefficient j's variance that comes from the component with
+    `condition_indices[k]`. A `vif` is infinite in an exact dependency, and NaN for a constant.
+    """
+
+    rank: int
+    cond_raw: float
+    cond_scaled: float
+    vif: Array
+    condition_indices: Array
+    proportions: Array
+    summary: str
+
+
+def diagnose_columns(train: Factor, intercept: bool, names: Sequence[str]) -> Diagnosis:
+    scaled = decompose(train, intercept, standardize=True)
+    spread = scaled.v / scaled.sigma
+    variances = np.square(spread).sum(axis=1)
+    varies = variances > 0
+    variances[~varies] = np.nan
+    indices = scaled.sigma[:1] / scaled.sigma
+    proportions = np.square(spread) / variances[:, None]
+
+    null_space = np.eye(scaled.p) - scaled.v @ scaled.v.T
+    exact = varies & (null_space.diagonal() > 1e-12)
+    weak = indices >= WEAK
+    near = ~exact & (proportions[:, weak].sum(axis=1) > INVOLVED)
+
+    def listed(columns: Array) -> str:
+        return _listed([names[column] for column in columns])
+
+    sentences = []
+    if not varies.all():
+        constant = np.flatnonzero(~varies)
+        sentences.append(f"{listed(constant)} {'is' if len(constant) == 1 else 'are'} constant.")
+    if scaled.spare_rows == 0 and exact.any():
+        sentences.append(
+            f"The {train.rows:,} training rows determine only {scaled.rank:,} combinations of "
+            f"the {scaled.p:,} columns, so least squares has no unique answer."
+        )
+    else:
+        sentences += [f"{listed(g)} are exactly dependent." for g in _groups(null_space, exact)]
+    groups = _groups(spread[:, weak] @ spread[:, weak].T, near)
+    # Among many weak components, any partition of the columns would be arbitrary.
+    for group in groups if weak.sum() <= MOST_NAMED else filter(len, [np.flatnonzero(near)]):
+        claim = "are nearly dependent" if len(group) > 1 else "nearly depends on the other columns"
+        sentences.append(f"{listed(group)} {claim}.")
+    if not sentences:
+        sentences.append(f"No columns are nearly dependent (condition index {indices[-1]:.3g}).")
+    return Diagnosis(
+        rank=scaled.rank,
+        cond_raw=decompose(train, intercept, standardize=False).condition(),
+        cond_scaled=scaled.condition(),
+        vif=np.where(exact, np.inf, variances * train.weight),
+        condition_indices=indices,
+        proportions=proportions,
+        summary=" ".join(sentences),
+    )
+
+
+def _groups(covariance: Array, members: Array) -> list[Array]:
+    """Split the member columns into the separate dependencies that they form."""
+    columns = np.flatnonzero(members)
+    among = covariance[np.ix_(columns, columns)]
+    size = np.sqrt(among.diagonal())
+    links = np.abs(among) / np.outer(size, size)
+    np.fill_diagonal(links, 0)
+    # No column is dependent alone, so each is also linked to its closest partner.
+    closest = links >= links.max(axis=1, initial=0.01, keepdims=True)
+    count, labels = connected_components((links > LINKED) | closest, directed=False)
+    return [columns[labels == label] for label in range(count)]
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more columns"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

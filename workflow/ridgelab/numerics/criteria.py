@@ -1,0 +1,118 @@
+"""The ways to choose λ. Each returns None where the data leave it undefined."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ridgelab.numerics import optimum
+from ridgelab.numerics.optimum import Choice
+from ridgelab.numerics.path import Path, l_curve_curvature
+from ridgelab.numerics.spectrum import Spectrum
+
+Criterion = Callable[[Spectrum, Path], Choice | None]
+
+MINIMISES = {
+    "error_norm": "error_norm",
+    "signal_error_norm": "signal_error_norm",
+    "null_error_norm": "null_error_norm",
+    "test_mse": "test_mse",
+    "loo": "loo_mse",
+    "gcv": "gcv",
+    "kfold": "kfold_mse",
+}
+"""The criteria that minimise a curve of the path, and that curve."""
+
+
+def _minimiser(curve: str) -> Criterion:
+    return lambda _, path: optimum.minimum(path.lambdas, path.curves[curve])
+
+
+def null_error(_: Spectrum, path: Path) -> Choice | None:
+    """This error tends to 0 as λ → ∞, so only its interior minimum says anything."""
+    return optimum.interior_minimum(path.lambdas, path.curves["null_error_norm"])
+
+
+def crossing(_: Spectrum, path: Path) -> Choice | None:
+    """The λ beyond which the signal weights carry more error than the null weights."""
+    signal = path.curves["signal_error_norm"]
+    gap = signal**2 - path.curves["null_error_norm"] ** 2
+    rises = np.flatnonzero((gap[:-1] < 0) & (gap[1:] >= 0))
+    if len(rises) == 0:
+        return None
+    lam = optimum.root_after(path.lambdas, gap, rises[-1])
+    return Choice(lam, optimum.value_at(path.lambdas, signal**2, lam) ** 0.5)
+
+
+def one_standard_error(_: Spectrum, path: Path) -> Choice | None:
+    """The largest λ whose K-fold error is within one standard error of the best."""
+    mean, error = path.curves["kfold_mse"], path.curves["kfold_se"]
+    best = optimum.minimum(path.lambdas, mean)
+    if best is None or np.isnan(error).all():
+        return None
+    limit = best.value + optimum.value_at(path.lambdas, error, best.lam)
+    if mean[-1] <= limit:
+        return Choice(float(path.lambdas[-1]), float(mean[-1]), at_edge=True)
+    within = np.flatnonzero(mean <= limit)
+    if len(within) == 0:
+        return best
+    return Choice(optimum.root_after(path.lambdas, mean - limit, within[-1]), limit)
+
+
+def l_curve(spectrum: Spectrum, path: Path) -> Choice | None:
+    """The corner of the L-curve: its point of greatest curvature."""
+    corner = optimum.interior_minimum(path.lambdas, -path.curves["curvature"])
+    if corner is None or corner.value >= 0:
+        return None
+    if corner.at_edge:
+        return Choice(corner.lam, -corner.value, at_edge=True)
+    # A corner can be sharper than the path's spacing, and looking closer needs no rows.
+    closer = corner.lam * np.geomspace(0.75, 1 / 0.75, 2001)
+    curvature = l_curve_curvature(spectrum, closer)
+    return Choice(float(closer[curvature.argmax()]), float(curvature.max()))
+
+
+def hoerl_kennard_baldwin(spectrum: Spectrum, _: Path) -> Choice | None:
+    """(p − 2)s² / ‖b‖², with b the least-squares weights."""
+    return _plug_in(spectrum, float(np.square(spectrum.projection / spectrum.sigma).sum()))
+
+
+def lawless_wang(spectrum: Spectrum, _: Path) -> Choice | None:
+    """(p − 2)s²m / ‖Zb‖². The mean squared column length m is n on standardised columns."""
+    mean_length = np.square(spectrum.sigma).sum() / spectrum.v.any(axis=1).sum()
+    return _plug_in(spectrum, float(np.square(spectrum.projection).sum() / mean_length))
+
+
+def _plug_in(spectrum: Spectrum, signal: float) -> Choice | None:
+    if spectrum.rank <= 2 or spectrum.train.rows <= spectrum.p + spectrum.intercept or not signal:
+        return None
+    noise_variance = spectrum.residual / spectrum.spare_rows
+    return Choice((spectrum.rank - 2) * noise_variance / signal, noise_variance)
+
+
+CRITERIA: dict[str, Criterion] = {name: _minimiser(curve) for name, curve in MINIMISES.items()} | {
+    "null_error_norm": null_error,
+    "crossing": crossing,
+    "kfold_1se": one_standard_error,
+    "l_curve": l_curve,
+    "hkb": hoerl_kennard_baldwin,
+    "lawless_wang": lawless_wang,
+}
+NEEDS_TRUTH = ("error_norm", "signal_error_norm", "null_error_norm", "crossing")
+
+
+def choose(spectrum: Spectrum, path: Path) -> dict[str, Choice | None]:
+    """Apply every criterion, leaving out those that need true weights if there are none."""
+    has_truth = not np.isnan(path.curves["error_norm"]).all()
+    return {
+        name: criterion(spectrum, path)
+        for name, criterion in CRITERIA.items()
+        if has_truth or name not in NEEDS_TRUTH
+    }
+
+
+def choose_among(path: Path) -> dict[str, float | None]:
+    """Return the best of a path's own λ, as a study with a fixed grid would report it."""
+    return {
+        name: None if np.isnan(values).all() else float(path.lambdas[np.nanargmin(values)])
+        for name, values in ((name, path.curves[curve]) for name, curve in MINIMISES.items())
+    }

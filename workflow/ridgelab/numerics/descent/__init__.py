@@ -1,0 +1,1 @@
+"""Gradient descent with Armijo backtracking, in two arithmetics."""

@@ -1,0 +1,181 @@
+"""Armijo descent as a textbook writes it: J is evaluated at each trial step, in float64.
+
+Near the minimum two values of J agree in almost every digit and rounding decides the test. That
+failure is what this kernel is for. It saves work only where rounding cannot matter: a trial whose
+true shortfall is far beyond the rounding error of J is counted as failed without being evaluated.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgelab.numerics.descent.history import BLOCK, Iterates
+from ridgelab.numerics.descent.jit import kernel
+from ridgelab.numerics.descent.lanes import WIDTH, load, padded, repeat, store, total
+from ridgelab.numerics.descent.problem import (
+    CONVERGED,
+    MAX_EPOCHS,
+    STALLED,
+    STATUSES,
+    STEP_UNDERFLOW,
+    Limits,
+    Quadratic,
+    Run,
+)
+from ridgelab.numerics.rows import Array, Rows, stack
+from ridgelab.numerics.spectrum import EPS, Spectrum
+
+MOST_ENTRIES = 100_000
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """Zᵀ, y and VΣ laid out for the kernel, and V."""
+
+    columns: Array
+    target: Array
+    root: Array
+    v: Array
+
+
+def matrices(spectrum: Spectrum, blocks: Iterable[Rows]) -> Matrices:
+    """Lay out the training rows or, for a tall table, its triangular factor, which has the same J."""
+    rows, p = spectrum.train.rows, spectrum.p
+    if rows * p > MOST_ENTRIES:
+        fitted = spectrum.train.r / np.append(spectrum.scale, 1.0)
+    else:
+        training = stack([block.training() for block in blocks])
+        fitted = spectrum.as_fitted(training.values) * np.sqrt(training.weights)[:, None]
+    root = spectrum.v * spectrum.sigma
+    return Matrices(padded(fitted[:, :-1].T), padded(fitted[:, -1]), padded(root), spectrum.v)
+
+
+def descend(
+    data: Matrices,
+    problem: Quadratic,
+    alpha: float,
+    beta: float,
+    limits: Limits,
+    shortcut: bool = True,
+) -> Run:
+    """Run descent from w = 0. Without the `shortcut`, every trial is evaluated."""
+    rungs = np.empty(limits.max_epochs, np.uint32)
+    vectors = np.zeros((3, len(data.columns)))
+    size = float(np.linalg.norm(data.columns)) if shortcut else math.inf
+    status, epochs, backtracks, norm = _iterate(
+        (data.columns, -data.target, data.root),
+        (*vectors, padded(data.target), *np.zeros((2, data.root.shape[1])), rungs),
+        (problem.lam, alpha, limits.goal(problem), size),
+        limits.ladder(beta),
+    )
+    distance = float(np.linalg.norm(vectors[0] - data.v @ problem.solution))
+    return Run(STATUSES[status], epochs, backtracks, norm, distance, rungs[:epochs].copy())
+
+
+def iterates(data: Matrices, problem: Quadratic, steps: Array) -> Iterates:
+    """Take a run's steps again, rounding as it did."""
+    w, lam = np.zeros(len(data.columns)), problem.lam
+    for block in np.array_split(np.append(steps, 0.0), len(steps) // BLOCK + 1):
+        weights, gradients = np.empty((2, len(block), len(w)))
+        _replay(data.columns, -data.target, lam, block, w, padded(data.target), weights, gradients)
+        yield weights @ data.v - problem.solution, np.linalg.norm(gradients, axis=1)
+
+
+@kernel
+def _iterate(
+    data: tuple[Array, ...], state: tuple[Array, ...], numbers: tuple[float, ...], ladder: Array
+) -> tuple[int, int, int, float]:
+    columns, minus_y, root = data
+    w, trial, gradient, residual, image, nothing, rungs = state
+    lam, alpha, tolerance, size = numbers
+    value = _objective(columns, minus_y, lam, w, residual)
+    epochs = backtracks = 0
+    while True:
+        squared = _gradient(columns, lam, w, residual, gradient)
+        norm = math.sqrt(squared)
+        if norm <= tolerance or epochs == len(rungs):
+            return CONVERGED if norm <= tolerance else MAX_EPOCHS, epochs, backtracks, norm
+
+        # A trial falls short by t²·gᵀ(H/2)g − (1 − α)t·gᵀg. `noise` is some forty standard
+        # deviations of the rounding error in J, from summing it and from forming Zw.
+        curved = _objective(root, nothing, lam, gradient, image)
+        terms = size * math.sqrt(_squares(residual) * _squares(w))
+        noise = 4 * EPS * (math.sqrt(len(residual)) * (abs(value) + abs(lam) * _squares(w)) + terms)
+        rung = 0
+        while rung < len(ladder):
+            step = ladder[rung]
+            if not step * (0.999 * step * curved - (1 - alpha) * squared) > noise:
+                moved = False
+                for j in range(len(w)):
+                    trial[j] = w[j] - step * gradient[j]
+                    moved |= trial[j] != w[j]
+                reached = _objective(columns, minus_y, lam, trial, residual)
+                if value - reached >= alpha * step * squared:
+                    break
+            rung += 1
+        backtracks += rung
+        if rung == len(ladder) or not moved:
+            return STEP_UNDERFLOW if rung == len(ladder) else STALLED, epochs, backtracks, norm
+        for j in range(len(w)):
+            w[j] = trial[j]
+        value, rungs[epochs] = reached, rung
+        epochs += 1
+
+
+@kernel
+def _replay(
+    columns: Array,
+    minus_y: Array,
+    lam: float,
+    steps: Array,
+    w: Array,
+    residual: Array,
+    weights: Array,
+    gradients: Array,
+) -> None:
+    for epoch in range(len(steps)):
+        _objective(columns, minus_y, lam, w, residual)
+        _gradient(columns, lam, w, residual, gradients[epoch])
+        for j in range(len(w)):
+            weights[epoch, j] = w[j]
+            w[j] -= steps[epoch] * gradients[epoch, j]
+
+
+@kernel
+def _objective(columns: Array, minus_y: Array, lam: float, w: Array, residual: Array) -> float:
+    """Return ‖Zw − y‖² + λ‖w‖², leaving Zw − y in `residual`."""
+    height = len(residual)
+    squares = repeat(0.0)
+    for i in range(0, height, WIDTH):
+        even, odd = repeat(0.0), repeat(0.0)
+        for j in range(1, len(w), 2):
+            even += load(columns, (j - 1) * height + i) * repeat(w[j - 1])
+            odd += load(columns, j * height + i) * repeat(w[j])
+        if len(w) % 2:
+            even += load(columns, (len(w) - 1) * height + i) * repeat(w[-1])
+        lanes = even + odd + load(minus_y, i)
+        store(residual, i, lanes)
+        squares += lanes * lanes
+    return total(squares) + lam * _squares(w)
+
+
+@kernel
+def _gradient(columns: Array, lam: float, w: Array, residual: Array, gradient: Array) -> float:
+    """Fill in 2(Zᵀ·residual + λw), and return its squared norm."""
+    height = len(residual)
+    for j in range(len(w)):
+        products = repeat(0.0)
+        for i in range(0, height, WIDTH):
+            products += load(columns, j * height + i) * load(residual, i)
+        gradient[j] = 2 * (total(products) + lam * w[j])
+    return _squares(gradient)
+
+
+@kernel
+def _squares(vector: Array) -> float:
+    result = 0.0
+    for value in vector:
+        result += value * value
+    return result

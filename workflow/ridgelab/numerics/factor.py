@@ -1,0 +1,92 @@
+"""A running QR factorisation: all that least squares needs from any number of rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ridgelab.numerics.rows import TEST, Array, Rows
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A small matrix `r` with ‖r·z‖ = ‖√weights · ([X y] − mean)·z‖ for every z.
+
+    The mean is kept as `origin + offset`, where the origin is one of the rows. Differences
+    between means then stay exact for columns such as 1.7e9 + x, and a constant column centres to
+    exactly zero. Without an intercept, both are zero.
+    """
+
+    r: Array
+    origin: Array
+    offset: Array
+    rows: int
+    weight: float
+
+    @property
+    def mean(self) -> Array:
+        return self.origin + self.offset
+
+    def mean_from(self, other: "Factor") -> Array:
+        """Return this factor's mean minus the other's."""
+        return (self.origin - other.origin) + (self.offset - other.offset)
+
+    def mean_squared_error(self, coefficients: Array, fitted_on: "Factor") -> Array:
+        """Score each row of `coefficients`, with the intercept of the rows it was fitted on."""
+        root = np.vstack([self.r, np.sqrt(self.weight) * self.mean_from(fitted_on)])
+        residuals = coefficients @ root[:, :-1].T - root[:, -1]
+        return np.square(residuals).sum(axis=1) / self.weight
+
+
+@dataclass(frozen=True)
+class Factors:
+    """One factor for each fold of the training rows, and one for the test rows."""
+
+    folds: list[Factor]
+    test: Factor | None
+
+
+def factorise(blocks: Iterable[Rows], intercept: bool) -> Factors:
+    """Reduce a stream of rows in one pass, holding one block at a time."""
+    factors: dict[int, Factor] = {}
+    for block in blocks:
+        for part in np.unique(block.parts).tolist():
+            new = _factor(block.take(block.parts == part), intercept)
+            factors[part] = merge([factors[part], new]) if part in factors else new
+    test = factors.pop(TEST, None)
+    return Factors([factors[fold] for fold in sorted(factors)], test)
+
+
+def merge(factors: Iterable[Factor]) -> Factor:
+    """Return the factor of the union of several sets of rows."""
+    return reduce(_merge_pair, factors)
+
+
+def _merge_pair(a: Factor, b: Factor) -> Factor:
+    # The scatter of a union is that of its parts plus that of their means.
+    weight = a.weight + b.weight
+    gap = b.mean_from(a)
+    r = _triangle(np.vstack([a.r, b.r, np.sqrt(a.weight * b.weight / weight) * gap]))
+    return Factor(r, a.origin, a.offset + gap * (b.weight / weight), a.rows + b.rows, weight)
+
+
+def _factor(rows: Rows, intercept: bool) -> Factor:
+    weight = float(rows.weights.sum())
+    zero = np.zeros(rows.values.shape[1])
+    origin = rows.values[0].copy() if intercept else zero
+    centred = np.subtract(rows.values, origin, order="F")
+    offset = rows.weights @ centred / weight if intercept else zero
+    centred -= offset
+    centred *= np.sqrt(rows.weights)[:, None]
+    return Factor(_triangle(centred), origin, offset, len(rows), weight)
+
+
+def _triangle(matrix: Array) -> Array:
+    height, width = matrix.shape
+    if height <= width:
+        return matrix
+    # The recursive Householder QR is about three times as fast as `dgeqrf` on tall blocks.
+    packed, _, _ = lapack.dgeqrt(min(32, width), matrix, overwrite_a=True)
+    return np.triu(packed[:width])

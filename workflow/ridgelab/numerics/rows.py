@@ -1,0 +1,53 @@
+"""Rows of a regression, as they stream through the numerics."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+TEST = -1
+"""The part of a test row. A training row's part is its cross-validation fold, from 0."""
+
+LARGEST = 1e50
+"""Values are squared twice on the way to a step size, and must still fit in float64."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A block of rows. `values` holds the features and then the target, column by column."""
+
+    values: Array
+    weights: Array
+    parts: Array
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, chosen: Array) -> Self:
+        """Keep the rows where the mask `chosen` is true."""
+        if chosen.all():
+            return self
+        values = self.values.T.compress(chosen, axis=1).T
+        return type(self)(values, self.weights[chosen], self.parts[chosen])
+
+    def training(self) -> Self:
+        return self.take(self.parts != TEST)
+
+
+def stack(blocks: list[Rows]) -> Rows:
+    return Rows(
+        np.concatenate([block.values for block in blocks]),
+        np.concatenate([block.weights for block in blocks]),
+        np.concatenate([block.parts for block in blocks]),
+    )
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The weights and the noise level that generated a target."""
+
+    weights: Array
+    noise: float

@@ -1,0 +1,95 @@
+"""The singular value decomposition that every fit and every run of descent works from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ridgelab.numerics.factor import Factor
+from ridgelab.numerics.rows import Array
+
+EPS = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Z = U·diag(sigma)·vᵀ, where Z is the training matrix as fitted: centred, scaled, weighted.
+
+    Only the components within the numerical rank are kept. `projection` is Uᵀy, and `residual`
+    is the part of ‖y‖² that no component explains. `precision` is the relative error that
+    rounding leaves in the weakest column of U.
+    """
+
+    sigma: Array
+    v: Array
+    projection: Array
+    residual: float
+    scale: Array
+    precision: float
+    intercept: bool
+    train: Factor
+
+    @property
+    def rank(self) -> int:
+        return len(self.sigma)
+
+    @property
+    def p(self) -> int:
+        return len(self.scale)
+
+    @property
+    def spare_rows(self) -> int:
+        """The residual degrees of freedom of least squares."""
+        return self.train.rows - self.rank - self.intercept
+
+    def condition(self, lam: float = 0.0) -> float:
+        """Return the condition number of ZᵀZ + λI, which is infinite if that is singular."""
+        eigenvalues = np.abs(np.pad(self.sigma**2, (0, self.p - self.rank)) + lam)
+        return float(eigenvalues.max() / eigenvalues.min()) if eigenvalues.min() else np.inf
+
+    def as_fitted(self, values: Array) -> Array:
+        """Centre and scale rows of [X y] as the training rows were."""
+        centred = values - self.train.origin
+        centred -= self.train.offset
+        centred /= np.append(self.scale, 1.0)
+        return centred
+
+
+def decompose(train: Factor, intercept: bool, standardize: bool) -> Spectrum:
+    """Decompose the training rows, finding the rank in a way that no choice of units affects.
+
+    Each column is divided by its own rounding noise: that of storing it, which grows with its
+    distance from zero, and that of the QR. Directions no larger than that noise are dropped.
+    """
+    x, y = train.r[:, :-1], train.r[:, -1]
+    lengths = np.linalg.norm(x, axis=0)
+    stored = np.hypot(lengths, np.sqrt(train.weight) * train.mean[:-1])
+    noise = EPS * (stored + lengths * (8 + np.sqrt(train.rows)))
+    varies = lengths > noise
+    scale = np.where(varies & standardize, lengths / np.sqrt(train.weight), 1.0)
+
+    basis, signal, _ = np.linalg.svd(x[:, varies] / noise[varies], full_matrices=False)
+    rank = min(int((signal > np.sqrt(varies.sum())).sum()), train.rows - intercept)
+    basis = basis[:, :rank]
+    rotation, sigma, right = _graded_svd(basis.T @ (x / scale)[:, varies])
+    v = np.zeros((len(scale), rank))
+    v[varies] = right
+
+    explained = basis.T @ y
+    saturated = rank == train.rows - intercept
+    residual = 0.0 if saturated else float(np.square(y - basis @ explained).sum())
+    precision = 1 / signal[rank - 1] if rank else EPS
+    return Spectrum(sigma, v, rotation.T @ explained, residual, scale, precision, intercept, train)
+
+
+def _graded_svd(wide: Array) -> tuple[Array, Array, Array]:
+    """Return U, σ and V, accurate for the smallest σ even if column sizes differ wildly."""
+    lengths = np.linalg.norm(wide, axis=0)
+    if wide.size == 0 or lengths.max() < 100 * lengths.min():
+        u, sigma, vt = np.linalg.svd(wide, full_matrices=False)
+        return u, sigma, vt.T
+    # Jacobi with full pivoting (joba = F) is slower, but its error is relative to each σ.
+    sigma, v, u, work, _, info = lapack.dgejsv(wide.T, joba=2, jobr=0, jobp=1)
+    if info:
+        raise np.linalg.LinAlgError("The Jacobi SVD did not converge.")
+    return u, sigma * (work[0] / work[1]), v

@@ -1,0 +1,1 @@
+"""What a config asks for: its jobs, their keys and their files. Snakemake imports this."""

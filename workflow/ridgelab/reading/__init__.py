@@ -1,0 +1,1 @@
+"""A user's file, from bytes on disk to checked columns."""

@@ -1,0 +1,139 @@
+"""Follow each column through the blocks of a table: settle its kind, and code its categories."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ridgelab.errors import InputError
+from ridgelab.numerics.rows import LARGEST, Array
+from ridgelab.reading.cells import DATE, DRESSED_NUMBER, Cells
+
+MAX_LEVELS = 50
+MAX_DECLARED_LEVELS = 1000
+
+
+@dataclass
+class Numbers:
+    """A column that must be numeric."""
+
+    name: str
+    remedy: str = ""
+    missing: int = 0
+    largest: float = 0.0
+    total: float = 0.0
+    last: float = np.nan
+    counts_up: bool = True
+
+    def read(self, cells: Cells) -> Array:
+        """Return the block's values, with NaN where one is missing."""
+        values = cells.numbers(self.remedy)
+        absent = np.isnan(values)
+        self.missing += int(absent.sum())
+        if len(known := values[~absent] if absent.any() else values):
+            self.largest = max(self.largest, known.max(), -known.min())
+            self.total += known.sum()
+            if self.counts_up:
+                rises = np.diff(known, prepend=known[0] - 1 if np.isnan(self.last) else self.last)
+                whole = (known % 1 == 0).all() and (rises > 0).all()
+                self.counts_up = bool(whole and np.mean(rises == 1) >= 0.8)
+            self.last = known[-1]
+        return values
+
+    def check(self, rows: int) -> None:
+        if 0 < self.largest < 1 / LARGEST:
+            raise InputError(
+                f"Every value in column {self.name!r} is below {1 / LARGEST:g} in size. "
+                "Give it in smaller units."
+            )
+
+
+@dataclass
+class Labels:
+    """A column of categories or groups, coded in order of appearance."""
+
+    name: str
+    limit: float = np.inf
+    declared: bool = True
+    missing: int = 0
+    codes: dict[str, int] = field(default_factory=dict)
+
+    def read(self, cells: Cells) -> Array:
+        if not self.declared:
+            self._refuse_other_kinds(cells)
+        encoded = pc.dictionary_encode(cells.labels())
+        known = [self.codes.setdefault(t, len(self.codes)) for t in encoded.dictionary.to_pylist()]
+        if len(self.codes) > self.limit:
+            raise self._too_many()
+        self.missing += encoded.null_count
+        return np.array([*known, np.nan])[encoded.indices.fill_null(-1).to_numpy()]
+
+    def check(self, rows: int) -> None:
+        if self.declared:
+            return
+        if len(self.codes) == rows > 2 or len(self.codes) > max(10, rows / 2):
+            raise self._too_many()
+        seen: dict[str, str] = {}
+        for label in self.codes:
+            if (twin := seen.setdefault(label.casefold(), label)) != label:
+                raise InputError(
+                    f"Column {self.name!r} has both {twin!r} and {label!r}. Spell them alike or, "
+                    "if they are different categories, list the column in data.categorical."
+                )
+
+    def _refuse_other_kinds(self, cells: Cells) -> None:
+        if (dates := cells.like(DATE)).any():
+            raise InputError(
+                f"{cells.quote(dates)}, which looks like a date or a time. List the column in "
+                "data.drop, or order the rows by it with data.split and data.split_column."
+            )
+        if (numbers := cells.present & ~cells.parsed[1]).any():
+            text = next(iter(self.codes), None) or cells.text[int(cells.parsed[1].argmax())].as_py()
+            raise InputError(
+                f"{cells.quote(numbers)}, a number among text such as {text[:60]!r}. List text that "
+                "means a missing value in data.missing, or the column in data.categorical or data.drop."
+            )
+
+    def _too_many(self) -> InputError:
+        remedy = "" if self.declared else " or, if these are categories, in data.categorical"
+        return InputError(
+            f"Column {self.name!r} has {len(self.codes):,} or more different texts, such as "
+            f"{next(iter(self.codes))[:60]!r}, and looks like an ID. List it in data.drop{remedy}."
+        )
+
+
+@dataclass
+class Times:
+    """A column of dates that orders the rows."""
+
+    name: str
+    missing: int = 0
+
+    def read(self, cells: Cells) -> Array:
+        self.missing += int((~cells.present).sum())
+        return cells.times()
+
+    def check(self, rows: int) -> None:
+        """Any dates will do."""
+
+
+Reader = Numbers | Labels | Times
+
+
+def predictor(cells: Cells) -> Reader:
+    """Settle a predictor's kind from the first block in which it has a value."""
+    if _is_numeric(cells):
+        return Numbers(cells.name, "A column of labels belongs in data.categorical or data.drop.")
+    return Labels(cells.name, MAX_LEVELS, declared=False)
+
+
+def clock(cells: Cells) -> Reader:
+    return Numbers(cells.name) if _is_numeric(cells) else Times(cells.name)
+
+
+def _is_numeric(cells: Cells) -> bool:
+    """Count cells such as 1,5 or $3 as numbers, so that they are refused and not made dummies."""
+    stray = cells.parsed[1]
+    if stray.any():
+        stray = stray & ~(cells.like(DRESSED_NUMBER) & ~cells.like(DATE))
+    return bool(2 * stray.sum() <= cells.present.sum())

@@ -1,0 +1,50 @@
+"""What the owner of a table should hear about how it was read."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ridgelab.errors import InputError
+from ridgelab.reading.columns import Numbers
+from ridgelab.reading.scan import Scan
+from ridgelab.storage.dataset import Column
+
+
+def refuse_totals_row(scan: Scan) -> None:
+    """A last row of sums would be fitted as one enormous observation."""
+    numbers = [r for r in scan.readers.values() if isinstance(r, Numbers) and r.last and r.largest]
+    sums = [r for r in numbers if np.isclose(r.total, 2 * r.last, rtol=1e-6, atol=0)]
+    if scan.rows > 4 and len(sums) == len(numbers) > 1:
+        raise InputError("The last row holds the sums of the rows above it. Remove that totals row.")
+
+
+def notes(scan: Scan) -> Iterator[str]:
+    if scan.source.note:
+        yield scan.source.note
+    if scan.weightless:
+        yield f"Left out {scan.weightless:,} rows of weight 0."
+
+
+def warnings(scan: Scan) -> Iterator[str]:
+    if dropped := scan.rows - scan.kept - scan.weightless:
+        gaps = sorted(scan.readers.values(), key=lambda reader: -reader.missing)
+        where = [f"{r.missing - scan.blank:,} in {r.name!r}" for r in gaps if r.missing > scan.blank]
+        listed = ", ".join(where[:5]) + (", …" if len(where) > 5 else "")
+        yield f"Dropped {dropped:,} of {scan.rows:,} rows for missing values ({listed})."
+    for place in scan.predictors:
+        reader = scan.readers[place]
+        if isinstance(reader, Numbers) and reader.counts_up and scan.rows > 2:
+            yield (
+                f"Column {reader.name!r} counts up like a row number. It stays in the fit; "
+                "list it in data.drop if it is no measurement."
+            )
+
+
+def categories(columns: list[Column]) -> list[str]:
+    coded = [
+        f"{column.name!r} ({len(column.levels)} levels, against {column.levels[0]!r})"
+        for column in columns
+        if column.levels
+    ]
+    more = f" and {len(coded) - 8} more" if len(coded) > 8 else ""
+    return [f"Encoded as categories: {', '.join(coded[:8])}{more}."] if coded else []

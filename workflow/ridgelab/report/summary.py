@@ -1,0 +1,1 @@
+def summarise(a,b): return str(list(b))

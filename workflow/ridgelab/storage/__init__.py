@@ -1,0 +1,1 @@
+"""Files: atomic writes, Parquet with provenance, and the records that jobs pass on."""

@@ -1,0 +1,120 @@
+"""A data set in the cache. Synthetic data and a user's table are the same from here on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ridgelab.numerics.rows import Array, Rows, Truth
+from ridgelab.storage import cache
+
+INTERCEPT = "(intercept)"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A predictor. A categorical one has `levels`, of which the first is the baseline."""
+
+    name: str
+    levels: list[str] | None = None
+
+    @property
+    def features(self) -> list[str]:
+        if self.levels is None:
+            return [self.name]
+        return [f"{self.name}={level}" for level in self.levels[1:]]
+
+    def encode(self, values: Array) -> Array:
+        """Return one row for each feature. Categorical `values` are positions in `levels`."""
+        if self.levels is None:
+            return values[None]
+        return values == np.arange(1, len(self.levels))[:, None]
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the columns mean, and what a user should know about how they were read."""
+
+    target: str
+    columns: Sequence[Column]
+    truth: Truth | None = None
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+    @property
+    def features(self) -> list[str]:
+        return [feature for column in self.columns for feature in column.features]
+
+
+def write_design(path: Path, design: Design) -> None:
+    cache.write_record(path, vars(design) | {"columns": [asdict(c) for c in design.columns]})
+
+
+def read_design(path: Path) -> Design:
+    record = cache.read_record(path)
+    columns = [Column(**column) for column in record.pop("columns")]
+    truth = record.pop("truth")
+    return Design(columns=columns, truth=truth and Truth(**truth), **record)
+
+
+def write_layout(path: Path, parts: Array, positions: dict[int, Array]) -> None:
+    """Save each row's part, and each categorical column's map from stored codes to levels."""
+    cache.write_record(path, {"parts": parts, "positions": positions})
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Three files. `rows` holds the predictors, the target and the weight, in that order."""
+
+    rows: Path
+    layout: Path
+    design: Path
+
+    def blocks(self) -> Iterator[Rows]:
+        """Stream the encoded rows."""
+        design, layout = read_design(self.design), cache.read_record(self.layout)
+        positions = layout.get("positions", {})
+        width, start = len(design.features) + 1, 0
+        for *stored, weights in read_columns(self.rows, block_rows(width)):
+            values, filled = np.empty((width, len(weights))), 0
+            for index, column in enumerate([*design.columns, Column(design.target)]):
+                data = stored[index]
+                if column.levels:
+                    data = positions[str(index)][data.astype(int)]
+                encoded = column.encode(data)
+                values[filled : filled + len(encoded)] = encoded
+                filled += len(encoded)
+            yield Rows(values.T, weights, layout["parts"][start : start + len(weights)])
+            start += len(weights)
+
+
+def block_rows(width: int) -> int:
+    """Return how many rows to hold at once: about 16 MB, but enough to keep a QR efficient."""
+    return min(max(2_000_000 // width, 4096), 100_000)
+
+
+@contextmanager
+def rows_writer(path: Path) -> Iterator[Callable[[list[Array]], None]]:
+    """Yield a function that appends a block of columns. Measured values hardly compress."""
+    with ExitStack() as stack:
+        opened: list[Any] = []
+
+        def append(columns: list[Array]) -> None:
+            block = pa.table(columns, names=[str(index) for index in range(len(columns))])
+            if not opened:
+                opened.append(stack.enter_context(cache.writer(path, block.schema, "none")))
+            opened[0].write_table(block)
+
+        yield append
+
+
+def read_columns(path: Path, rows: int, only: list[int] | None = None) -> Iterator[list[Array]]:
+    names = None if only is None else [str(index) for index in only]
+    with cache.reader(path) as parquet:
+        for group in range(parquet.num_row_groups):
+            for batch in parquet.iter_batches(rows, [group], names, use_threads=False):
+                yield [column.to_numpy() for column in batch.columns]

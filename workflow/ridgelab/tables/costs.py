@@ -1,0 +1,25 @@
+"""What a run costs. One that never reached the tolerance costs infinitely much."""
+
+import numpy as np
+import pandas as pd
+
+GOALS = ("epochs", "total_loops")
+PAIR = ["alpha", "beta"]
+
+
+def with_costs(runs: pd.DataFrame) -> pd.DataFrame:
+    converged = runs.status == "converged"
+    return runs.assign(
+        epochs=runs.epochs.where(converged, np.inf).astype(float),
+        total_loops=(runs.epochs + runs.backtracks).where(converged, np.inf).astype(float),
+    )
+
+
+def to_tolerance(descent: pd.DataFrame) -> pd.DataFrame:
+    """Return the fixed-tolerance cells with their costs, indexed by (α, β)."""
+    return with_costs(descent[descent["mode"] == "fixed_tolerance"]).set_index(PAIR)
+
+
+def after_fixed_epochs(descent: pd.DataFrame) -> pd.DataFrame:
+    """Return the fixed-epoch cells, indexed by (α, β)."""
+    return descent[descent["mode"] == "fixed_epochs"].set_index(PAIR)

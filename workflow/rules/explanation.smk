@@ -1,0 +1,98 @@
+rule atlas:
+    """Run one tile of the dense (α, β) map."""
+    input:
+        ancient(jobs.atlas.needs),
+    output:
+        jobs.atlas.makes,
+    log:
+        jobs.atlas.log,
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=15,
+    run:
+        jobs.atlas.run(wildcards.member)
+
+
+rule resonance:
+    """Slide the steps of one β past 1/L."""
+    input:
+        ancient(jobs.resonance.needs),
+    output:
+        jobs.resonance.makes,
+    log:
+        jobs.resonance.log,
+    group:
+        "cells"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=2,
+    run:
+        jobs.resonance.run(wildcards.member)
+
+
+rule replicate_problem:
+    """Pose the objective on a batch of replicates."""
+    input:
+        ancient(jobs.replicate_problem.needs),
+    output:
+        jobs.replicate_problem.makes,
+    log:
+        jobs.replicate_problem.log,
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    run:
+        jobs.replicate_problem.run(wildcards.member)
+
+
+rule replicate_cell:
+    """Run one (α, β) to the tolerance on every replicate."""
+    input:
+        ancient(jobs.replicate_cell.needs),
+    output:
+        jobs.replicate_cell.makes,
+    log:
+        jobs.replicate_cell.log,
+    group:
+        "cells"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=2,
+    run:
+        jobs.replicate_cell.run(wildcards.member)
+
+
+rule replicate_fit:
+    """Choose λ and fit a batch of replicates."""
+    input:
+        ancient(jobs.replicate_fit.needs),
+    output:
+        jobs.replicate_fit.makes,
+    log:
+        jobs.replicate_fit.log,
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    run:
+        jobs.replicate_fit.run(wildcards.member)
+
+
+rule solvers:
+    """Run the baseline methods."""
+    input:
+        ancient(jobs.solvers.needs),
+    output:
+        jobs.solvers.makes,
+    log:
+        jobs.solvers.log,
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=15,
+    run:
+        jobs.solvers.run()

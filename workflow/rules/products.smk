@@ -1,0 +1,49 @@
+# Each loop makes one rule for each entry of `planning/products.py`.
+for table in (*products.ridge, *products.descent, *products.analysis, products.record):
+
+    rule:
+        name:
+            table.name
+        input:
+            ancient(table.needs),
+        output:
+            table.makes,
+        log:
+            table.log,
+        localrule: True
+        threads: 1
+        resources:
+            mem_mb=2000,
+            runtime=15,
+        run:
+            products.named[rule].run()
+
+
+for page in (*products.figures, products.report):
+
+    rule:
+        name:
+            page.name
+        input:
+            ancient(page.needs),
+        output:
+            report(page.makes[0], category="Study"),
+            page.makes[1:],
+        log:
+            page.log,
+        localrule: True
+        threads: 1
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        run:
+            products.named[rule].run()
+
+
+rule prune:
+    """Delete the cache entries that the current config does not use."""
+    log:
+        products.results / "logs" / "prune.log",
+    localrule: True
+    run:
+        study.prune()
