@@ -59,7 +59,9 @@ class Range(Section):
     def values(self) -> list[float]:
         if (self.step is None) == (self.num is None) or (self.log and self.num is None):
             raise ValueError
-        span = math.log10(self.stop) - math.log10(self.start) if self.log else self.stop - self.start
+        span = (
+            math.log10(self.stop) - math.log10(self.start) if self.log else self.stop - self.start
+        )
         count = self.num or min(span / (self.step or 1) + 1 + 1e-9, MAX_JOBS + 1)
         if count > MAX_JOBS:
             raise ValueError(f"A range may hold at most {MAX_JOBS:,} values.")

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-FORMATS = ("png", "svg")
-
 
 class Entry(NamedTuple):
     """`function` takes each of `tables` by name. `needs` is the part of a study it cannot lack."""
@@ -14,7 +12,9 @@ class Entry(NamedTuple):
 
 
 FIGURES = {
-    "01_demonstration": Entry("demonstration:draw", "demonstration demonstration_weights objective"),
+    "01_demonstration": Entry(
+        "demonstration:draw", "demonstration demonstration_weights objective"
+    ),
     "02_weight_error": Entry("truth:weight_error", "lambda_path lambda_choices", "truth"),
     "03_signal_and_null": Entry("truth:signal_and_null", "lambda_path lambda_choices", "truth"),
     "04_spectrum": Entry("conditioning:eigenvalues", "spectrum filter_factors diagnosis"),

@@ -18,5 +18,7 @@ def run(
 ) -> None:
     posed = {seed: p for path in problems for seed, p in read_problems(path).items() if p}
     stop = Limits(**limits)
-    runs = [exact.descend(p, [alpha], beta, stop.within(p.affords(work)))[0] for p in posed.values()]
+    runs = [
+        exact.descend(p, [alpha], beta, stop.within(p.affords(work)))[0] for p in posed.values()
+    ]
     write_counts(output, runs, seed=list(posed), alpha=[alpha] * len(runs), beta=[beta] * len(runs))

@@ -32,7 +32,9 @@ def replicates(
     draws: Iterator[tuple[Rows, Truth | None]]
     if recipe := drawing.get("recipe"):
         split = drawing["test_fraction"], drawing["folds"]
-        draws = (synthetic.generate(synthetic.Recipe(**recipe | {"seed": s}), *split) for s in seeds)
+        draws = (
+            synthetic.generate(synthetic.Recipe(**recipe | {"seed": s}), *split) for s in seeds
+        )
     else:
         stride = -(-original.train.rows // drawing["max_rows"])
         pool = resample.thin(Dataset(*data).blocks(), stride)

@@ -52,7 +52,9 @@ def run(
         position = {level: place for place, level in enumerate(levels)}
         positions[index] = np.array([position.get(label, 0) for label in reader.codes])
         if len(levels) == 1:
-            warnings.append(f"Column {reader.name!r} has one category, and adds nothing to the fit.")
+            warnings.append(
+                f"Column {reader.name!r} has one category, and adds nothing to the fit."
+            )
         if unseen:
             warnings.append(
                 f"Only test rows have {unseen[0]!r} in column {reader.name!r}. Categories that "
@@ -74,7 +76,8 @@ def _levels(rows: Path, index: int, labels: list[str], parts: Array) -> tuple[li
         trained[codes[parts[start : start + len(codes)] != TEST]] = True
         start += len(codes)
     levels, unseen = (
-        sorted(labels[code] for code in np.flatnonzero(mask)) for mask in (trained, present & ~trained)
+        sorted(labels[code] for code in np.flatnonzero(mask))
+        for mask in (trained, present & ~trained)
     )
     return levels, unseen
 

@@ -104,8 +104,13 @@ class Jobs:
         self.roundoff_float64 = self._descend("roundoff_float64", "float64", limits, row, bounded)
 
         solvers = self.config.solvers
-        settings = {"limits": self.limits(solvers.max_epochs), **solvers.model_dump(exclude={"max_epochs"})}
-        self.solvers = self._single("solvers", "jobs.solvers:run", self.posed, settings, ("solvers",))
+        settings = {
+            "limits": self.limits(solvers.max_epochs),
+            **solvers.model_dump(exclude={"max_epochs"}),
+        }
+        self.solvers = self._single(
+            "solvers", "jobs.solvers:run", self.posed, settings, ("solvers",)
+        )
 
     def _plan_maps(self) -> None:
         atlas, resonance = self.config.atlas, self.config.resonance
@@ -165,7 +170,9 @@ class Jobs:
         if arithmetic == "exact":
             return self._fan(name, "jobs.exact_cell:run", self.posed, {"limits": limits}, cells)
         settings = {"limits": limits, "bounded": bounded}
-        return self._fan(name, "jobs.float64_cell:run", self.with_rows | self.posed, settings, cells)
+        return self._fan(
+            name, "jobs.float64_cell:run", self.with_rows | self.posed, settings, cells
+        )
 
     def limits(self, cap: int | str) -> dict[str, Any]:
         descent = self.config.descent

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ridgelab import __version__
-from ridgelab.figures.catalogue import FIGURES, FORMATS, featured_cells
+from ridgelab.figures.catalogue import FIGURES, featured_cells
 from ridgelab.planning.fingerprint import LIBRARIES, digest, version
 from ridgelab.planning.jobs import Jobs, cell_name
 from ridgelab.planning.steps import Inputs, Product
 
-FINDINGS_READ = ["lambda_choices", "lambda_path", "descent", "roundoff", "dynamics", "objective"]
-FINDINGS_READ += ["demonstration", "histories"]
+FINDINGS_READ = ["lambda_choices", "descent", "roundoff", "dynamics", "demonstration"]
 REPORT_READS = ["diagnosis", "data_notes", "lambda_choices", "ridge_fits", "model", "model_scores"]
 REPORT_READS += ["descent", "roundoff", "objective", "atlas", "replicates", "recommendation"]
 REPORT_READS += ["solvers", "findings"]
@@ -56,7 +55,10 @@ class Products:
         return list(self.named.values())
 
     def figure_files(self, name: str) -> dict[str, Path]:
-        return {f"{name}.{kind}": self.results / "figures" / f"{name}.{kind}" for kind in FORMATS}
+        """Return a figure's two pictures, and the file with its caption and its cells' numbers."""
+        pictures = [self.results / "figures" / f"{name}.{kind}" for kind in ("png", "svg")]
+        words = self.results / "cache" / "captions" / f"{name}.json"
+        return {path.name: path for path in (*pictures, words)}
 
     def _ridge_tables(self) -> list[Product]:
         jobs, config = self.jobs, self.jobs.config
@@ -70,12 +72,17 @@ class Products:
             self._tables("diagnosis:aggregate", diagnosis, chosen, scaled),
             self._tables("path:aggregate", path, chosen, scaled),
             self._tables("fits:aggregate", "ridge_fits coefficients", fits),
-            self._tables("model:aggregate", "model model_scores", chosen, select | {"dialect": jobs.dialect}),
+            self._tables(
+                "model:aggregate", "model model_scores", chosen, select | {"dialect": jobs.dialect}
+            ),
         ]
 
     def _descent_tables(self) -> list[Product]:
         jobs = self.jobs
-        cells = {"fixed_epochs": jobs.fixed_epochs.paths, "fixed_tolerance": jobs.fixed_tolerance.paths}
+        cells = {
+            "fixed_epochs": jobs.fixed_epochs.paths,
+            "fixed_tolerance": jobs.fixed_tolerance.paths,
+        }
         return [self._tables("descent:grid", "descent", jobs.posed | cells)]
 
     def _analysis_tables(self) -> list[Product]:
@@ -98,7 +105,9 @@ class Products:
                 {"views": {view: [shown.index(p) for p in pairs] for view, pairs in views.items()}},
             ),
             self._tables("dynamics:objective", "objective", jobs.posed, {"limits": jobs.limits(1)}),
-            self._tables("dynamics:aggregate", "dynamics", replay | {"cells": jobs.fixed_tolerance.paths}),
+            self._tables(
+                "dynamics:aggregate", "dynamics", replay | {"cells": jobs.fixed_tolerance.paths}
+            ),
             self._tables("counts:atlas", "atlas", {"tiles": jobs.atlas.paths}),
             self._tables("counts:resonance", "resonance", {"sweeps": jobs.resonance.paths}),
             self._tables("counts:replicates", "replicates", {"cells": jobs.replicate_cell.paths}),
@@ -148,7 +157,9 @@ class Products:
     ) -> Product:
         outputs = {name: self.results / "tables" / f"{name}.parquet" for name in names.split()}
         name, publisher = f"{next(iter(outputs))}_table", "tables.publish:publish"
-        return self._product(name, f"tables.{function}", publisher, outputs, inputs, settings, reads)
+        return self._product(
+            name, f"tables.{function}", publisher, outputs, inputs, settings, reads
+        )
 
     def _product(
         self,

@@ -40,7 +40,10 @@ class Study:
             Console().attach(logger)
 
     def succeed(self) -> None:
-        if not self.products.record.marker.exists() or "prune" in self.workflow.dag_settings.targets:
+        if (
+            not self.products.record.marker.exists()
+            or "prune" in self.workflow.dag_settings.targets
+        ):
             return
         housekeeping.sweep(self.products)
         made = [product for product in self.products.all if product.marker.exists()]

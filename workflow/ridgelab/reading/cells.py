@@ -79,7 +79,9 @@ class Cells:
     def numbers(self, remedy: str = "") -> Array:
         values, stray = self.parsed
         if stray.any():
-            raise InputError(f"{self.quote(stray)}, which is not a number. {self._mend(stray, remedy)}")
+            raise InputError(
+                f"{self.quote(stray)}, which is not a number. {self._mend(stray, remedy)}"
+            )
         if (huge := np.abs(values) > LARGEST).any():
             raise InputError(
                 f"{self.quote(huge)}. Values must be finite, and at most {LARGEST:g} in size."
@@ -118,7 +120,9 @@ class Cells:
                 'Set data.decimal to its decimal mark ("," or ".") and data.thousands to any '
                 "thousands separator; signs such as $ and % have to be removed."
             )
-        return f"Correct it or, if it means a missing value, list it in data.missing. {remedy}".strip()
+        return (
+            f"Correct it or, if it means a missing value, list it in data.missing. {remedy}".strip()
+        )
 
 
 def _mask(flags: pa.Array) -> Array:

@@ -96,7 +96,10 @@ def _delimited(path: Path, dialect: Dialect) -> Iterator[Source]:
         # DuckDB reads UTF-8 with one kind of line ending, and takes a name for a pattern.
         copy = Path(folder, "table.csv")
         try:
-            with path.open(encoding=dialect.encoding) as text, copy.open("w", encoding="utf-8") as out:
+            with (
+                path.open(encoding=dialect.encoding) as text,
+                copy.open("w", encoding="utf-8") as out,
+            ):
                 shutil.copyfileobj(text, out)
         except UnicodeError:
             raise InputError(
@@ -127,14 +130,20 @@ def _workbook(path: Path, dialect: Dialect) -> Iterator[Source]:
                 yield [pa.array(map(spell, cells[:-1]), pa.string()) for cells in columns[:width]]
 
     if path.stat().st_size > MAX_WORKBOOK_BYTES:
-        raise InputError(f"{path.name} is over the 100 MB limit for xlsx. Save it as CSV or Parquet.")
+        raise InputError(
+            f"{path.name} is over the 100 MB limit for xlsx. Save it as CSV or Parquet."
+        )
     with path.open("rb") as file:
         with _refusing(path, "xlsx"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        sheets = {s.title: s for s in book.worksheets if dialect.sheet or s.sheet_state == "visible"}
+        sheets = {
+            s.title: s for s in book.worksheets if dialect.sheet or s.sheet_state == "visible"
+        }
         name = dialect.sheet or next(iter(sheets), "")
         if name not in sheets:
-            raise InputError(f"data.sheet: {path.name} has no sheet {name!r}.{suggest(name, sheets)}")
+            raise InputError(
+                f"data.sheet: {path.name} has no sheet {name!r}.{suggest(name, sheets)}"
+            )
         hint = "If a title stands above the header, set data.header_row to the header's row."
         note = f"Read the sheet {name!r}; data.sheet chooses another." if len(sheets) > 1 else ""
         source = _below_header(path, blocks(sheets[name]), f"{hint} {note}".strip())
@@ -147,7 +156,9 @@ def _below_header(path: Path, blocks: Iterator[Block], hint: str) -> Source:
         for row in range(len(block[0]) if block else 0):
             header = [(column[row].as_py() or "").strip() for column in block]
             if any(header):
-                return Source(header, chain([[column[row + 1 :] for column in block]], blocks), hint)
+                return Source(
+                    header, chain([[column[row + 1 :] for column in block]], blocks), hint
+                )
     raise InputError(f"{path.name} has no header and no rows. {hint}")
 
 

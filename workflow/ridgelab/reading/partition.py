@@ -48,7 +48,9 @@ class Partition:
         training = [label for label in column.codes if label.casefold() in spellings]
         found = {label.casefold() for label in column.codes}
         marks_test_rows = any(word in name for word in ("test", "hold", "valid"))
-        unclear = found - TRAINING - TESTING or (marks_test_rows and not found & {"train", "training"})
+        unclear = found - TRAINING - TESTING or (
+            marks_test_rows and not found & {"train", "training"}
+        )
         if not training or (flag == "auto" and unclear):
             shown = ", ".join(repr(label[:30]) for label in list(column.codes)[:6])
             raise InputError(

@@ -15,7 +15,9 @@ def refuse_totals_row(scan: Scan) -> None:
     numbers = [r for r in scan.readers.values() if isinstance(r, Numbers) and r.last and r.largest]
     sums = [r for r in numbers if np.isclose(r.total, 2 * r.last, rtol=1e-6, atol=0)]
     if scan.rows > 4 and len(sums) == len(numbers) > 1:
-        raise InputError("The last row holds the sums of the rows above it. Remove that totals row.")
+        raise InputError(
+            "The last row holds the sums of the rows above it. Remove that totals row."
+        )
 
 
 def notes(scan: Scan) -> Iterator[str]:
@@ -28,7 +30,9 @@ def notes(scan: Scan) -> Iterator[str]:
 def warnings(scan: Scan) -> Iterator[str]:
     if dropped := scan.rows - scan.kept - scan.weightless:
         gaps = sorted(scan.readers.values(), key=lambda reader: -reader.missing)
-        where = [f"{r.missing - scan.blank:,} in {r.name!r}" for r in gaps if r.missing > scan.blank]
+        where = [
+            f"{r.missing - scan.blank:,} in {r.name!r}" for r in gaps if r.missing > scan.blank
+        ]
         listed = ", ".join(where[:5]) + (", …" if len(where) > 5 else "")
         yield f"Dropped {dropped:,} of {scan.rows:,} rows for missing values ({listed})."
     for place in scan.predictors:

@@ -59,7 +59,9 @@ class Scan:
         find, names = self.header.find, self.header.names
         self.target = find(roles.target, "data.target")
         self.weight = None if roles.weights is None else find(roles.weights, "data.weights")
-        self.key = None if roles.split_column is None else find(roles.split_column, "data.split_column")
+        self.key = (
+            None if roles.split_column is None else find(roles.split_column, "data.split_column")
+        )
         dropped = {i for name in roles.drop for i in self.header.find_all(name, "data.drop")}
         special = [i for i in (self.target, self.weight, self.key) if i is not None]
         if len(set(special)) < len(special) or self.target in dropped:

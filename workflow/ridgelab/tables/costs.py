@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 GOALS = ("epochs", "total_loops")
+CALLS = ["gradient_calls", "objective_calls", "hessian_products"]
 PAIR = ["alpha", "beta"]
 
 

@@ -14,7 +14,9 @@ WEAKEST = 50
 """Variance proportions are kept for this many components; a wide table would have millions."""
 
 
-def aggregate(spectrum: Path, design: Path, path: Path, criterion: str, standardize: bool) -> Tables:
+def aggregate(
+    spectrum: Path, design: Path, path: Path, criterion: str, standardize: bool
+) -> Tables:
     (decomposed, test), described = read_spectrum(spectrum), read_design(design)
     names, lam = described.features, selected_lambda(path, criterion)
     found = diagnose_columns(decomposed.train, decomposed.intercept, names)

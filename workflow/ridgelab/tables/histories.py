@@ -22,7 +22,9 @@ def shown(
     """`views` lists the positions in `cells` of the pairs that each figure draws."""
     replayer = Replayer(data, spectrum, problem)
     thinned = [_thinned(path, replayer.history(path)) for path in cells]
-    frames = [thinned[place].assign(view=view) for view, places in views.items() for place in places]
+    frames = [
+        thinned[place].assign(view=view) for view, places in views.items() for place in places
+    ]
     return {"histories": pd.concat(frames, ignore_index=True)}
 
 
@@ -35,7 +37,10 @@ def demonstration(data: list[Path], spectrum: Path, problem: Path, cell: Path) -
         "closed_form": replayer.coefficients(np.zeros(replayer.spectrum.rank)),
         "true_weight": design.truth.weights if design.truth else np.nan,
     }
-    return {"demonstration": _thinned(cell, history), "demonstration_weights": pd.DataFrame(weights)}
+    return {
+        "demonstration": _thinned(cell, history),
+        "demonstration_weights": pd.DataFrame(weights),
+    }
 
 
 def _thinned(path: Path, history: History) -> pd.DataFrame:

@@ -22,7 +22,9 @@ def aggregate(
         {"feature": described.features, "ridge": slopes[0], "least_squares": slopes[1]}
     )
     if decomposed.intercept:
-        first = pd.DataFrame([[INTERCEPT, *ridge.intercepts(decomposed, slopes)]], columns=model.columns)
+        first = pd.DataFrame(
+            [[INTERCEPT, *ridge.intercepts(decomposed, slopes)]], columns=model.columns
+        )
         model = pd.concat([first, model], ignore_index=True)
     model.attrs = {
         "target": described.target,

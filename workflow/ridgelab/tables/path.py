@@ -13,7 +13,9 @@ from ridgelab.storage.records import read_spectrum
 from ridgelab.tables.publish import Tables
 
 
-def aggregate(spectrum: Path, design: Path, path: Path, criterion: str, standardize: bool) -> Tables:
+def aggregate(
+    spectrum: Path, design: Path, path: Path, criterion: str, standardize: bool
+) -> Tables:
     (decomposed, test), record = read_spectrum(spectrum), read_record(path)
     features, train = read_design(design).features, decomposed.train
 
@@ -48,7 +50,9 @@ def aggregate(spectrum: Path, design: Path, path: Path, criterion: str, standard
     }
     return {
         "lambda_choices": choices,
-        "lambda_path": pd.DataFrame({"lambda": record["path"]["lambdas"], **record["path"]["curves"]}),
+        "lambda_path": pd.DataFrame(
+            {"lambda": record["path"]["lambdas"], **record["path"]["curves"]}
+        ),
         "ridge_trace": pd.DataFrame(trace),
         "filter_factors": pd.DataFrame(filters),
     }

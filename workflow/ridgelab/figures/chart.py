@@ -1,0 +1,84 @@
+"""A figure that carries its own words, and the marks that several figures share."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from ridgelab.wording import number
+
+PALETTE = sns.color_palette("colorblind")
+BLUE, ORANGE, GREEN, RED, PURPLE = PALETTE[:5]
+GREY = "0.4"
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Chart(Figure):
+    """`caption` is computed from the run. `cells` tells the report what its heat maps hold."""
+
+    def __init__(self, title: str, width: float = 10, height: float = 4.2) -> None:
+        super().__init__(figsize=(width, height), layout="constrained")
+        self.title, self.caption = title, ""
+        self.cells: list[tuple[Axes, dict[str, Any]]] = []
+        self.suptitle(title, fontweight="bold")
+
+    def panels(self, columns: int, rows: int = 1, **options: Any) -> Any:
+        return self.subplots(rows, columns, squeeze=False, **options).ravel()
+
+
+def line(axes: Axes, x: Any, y: Any, **style: Any) -> None:
+    sns.lineplot(x=np.asarray(x), y=np.asarray(y), estimator=None, sort=False, ax=axes, **style)
+
+
+def positive(values: pd.Series) -> pd.Series:
+    """Blank what a logarithmic axis cannot show."""
+    return values.where((values > 1e-250) & np.isfinite(values))
+
+
+def logarithmic(axes: Axes, which: str) -> None:
+    """Use log scales with plain-text ticks, since no label is ever parsed as mathematics."""
+    for name in which:
+        axis = getattr(axes, f"{name}axis")
+        if not getattr(axes.dataLim, f"{name}max") > 0:
+            continue
+        axes.set(**{f"{name}scale": "log"})
+        axes.autoscale(axis=name)  # type: ignore[arg-type]
+        low, high = np.log10(sorted(axis.get_view_interval()))
+        if high - low < 2:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter(FuncFormatter(tick_label))
+        axis.set_minor_formatter(NullFormatter())
+        axis.minorticks_off()
+
+
+def tick_label(value: float, _: Any = None) -> str:
+    if value == 0 or 1e-3 <= abs(value) < 1e5:
+        return f"{value:,.6g}"
+    mantissa, exponent = f"{value:.3e}".split("e")
+    factor = "" if float(mantissa) == 1 else f"{float(mantissa):g}×"
+    return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPT)}"
+
+
+def mark(axes: Axes, choice: pd.Series, name: str, color: Any = RED, marker: str = "o") -> None:
+    """Mark a criterion's λ on the curve that it was chosen from."""
+    edge = ", edge of the search" if choice.at_edge else ""
+    text = f"{name}: λ = {number(choice['lambda'])}{edge}"
+    axes.plot(choice["lambda"], choice.value, marker, color=color, mec="white", ms=8, label=text)
+
+
+def defined(lambda_choices: pd.DataFrame) -> pd.DataFrame:
+    return lambda_choices.dropna(subset="lambda").set_index("criterion", drop=False)
+
+
+def short(name: str, most: int = 24) -> str:
+    """Fit a user's column name into a label."""
+    text = "".join(character if character.isprintable() else " " for character in name)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def say_empty(axes: Axes, text: str) -> None:
+    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", color=GREY)

@@ -1,0 +1,122 @@
+"""The three answers, in sentences. Each is given only if the run has the tables for it."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ridgelab.tables.costs import CALLS, GOALS, to_tolerance
+from ridgelab.wording import label, number, pair
+
+Tables = Mapping[str, pd.DataFrame]
+
+SEVERITY = (
+    (1e4, "Severely ill-conditioned"),
+    (900, "Ill-conditioned"),
+    (100, "Mildly ill-conditioned"),
+)
+"""By the condition number of the standardised XᵀX: Belsley's indices 100, 30 and 10, squared."""
+WRONG_TOOL = 5
+"""How many times cheaper another method must be before gradient descent is called the wrong tool."""
+
+
+def answers(tables: Tables) -> dict[str, list[str]]:
+    """Return each question's sentences, the answer first."""
+    questions = {
+        "How ill-conditioned is it?": _conditioning(tables) if "diagnosis" in tables else (),
+        "Which λ?": _penalty(tables) if {"lambda_choices", "model_scores"} <= set(tables) else (),
+        "Which (α, β)?": _descent(tables) if "descent" in tables else (),
+    }
+    return {
+        question: said for question, sentences in questions.items() if (said := list(sentences))
+    }
+
+
+def _conditioning(tables: Tables) -> Iterator[str]:
+    study = tables["diagnosis"].iloc[0]
+    grade = next(
+        (name for at, name in SEVERITY if study.cond_gram_scaled >= at), "Well-conditioned"
+    )
+    if study["rank"] < study.p:
+        yield f"Singular: the rank is {study['rank']:,} for {study.p:,} features."
+    elif study.standardized:
+        yield (
+            f"{grade}: cond(XᵀX) is {number(study.cond_gram)} after standardising, and "
+            f"{number(study.cond_gram_raw)} before."
+        )
+    else:
+        yield (
+            f"{grade}: cond(XᵀX) is {number(study.cond_gram)}, and would be "
+            f"{number(study.cond_gram_scaled)} after standardising."
+        )
+    yield study.summary
+    yield f"At the selected λ, the condition number is {number(study.cond_gram_ridge)}."
+
+
+def _penalty(tables: Tables) -> Iterator[str]:
+    choices = tables["lambda_choices"].set_index("criterion")
+    selected = choices[choices.selected].iloc[0]
+    yield (
+        f"λ = {number(selected['lambda'])}, by {label(selected.name)}, which leaves "
+        f"{number(selected.df, 3)} effective degrees of freedom."
+    )
+    ridge, plain = tables["model_scores"].test_mse
+    if not np.isnan(ridge):
+        yield f"Test MSE is {number(ridge)}, against {number(plain)} for least squares."
+        test, honest = choices.loc["test_mse"], choices.loc["loo"]
+        if selected.name == "test_mse":
+            yield (
+                "That is optimistic, since the test rows chose λ. Leave-one-out, which never sees "
+                f"them, picks {number(honest['lambda'])} and scores {number(honest.test_mse)}."
+            )
+        else:
+            yield (
+                "The test rows played no part in the choice. Tuned on them, λ would be "
+                f"{number(test['lambda'])}, with an optimistic MSE of {number(test.value)}."
+            )
+
+
+def _descent(tables: Tables) -> Iterator[str]:
+    cells = to_tolerance(tables["descent"])
+    if np.isinf(cells.epochs).all():
+        yield f"None of the {len(cells)} pairs reaches the tolerance."
+    elif "recommendation" in tables:
+        for goal, picks in tables["recommendation"].groupby("goal"):
+            yield from _recommended(goal, picks.set_index("kind"))
+    else:
+        for goal in GOALS:
+            best = f"{pair(*cells[goal].idxmin())}, with {number(cells[goal].min())}"
+            yield f"The fewest {label(goal)} in this one run are at {best}."
+    if "solvers" in tables:
+        yield from _better_tool(tables["solvers"], cells.total_loops.min())
+
+
+def _recommended(goal: str, picks: pd.DataFrame) -> Iterator[str]:
+    if len(picks) < 2:
+        return
+    best, lucky = picks.loc["recommended"], picks.loc["single_run_winner"]
+    text = f"For the fewest {label(goal)}, use {pair(best.alpha, best.beta)}: "
+    if np.isfinite(best["median"]):
+        text += (
+            f"{number(best['median'])} in the median replicate, and {number(best.lower_decile)} to "
+            f"{number(best.upper_decile)} in the middle 80%."
+        )
+    else:
+        text += f"{number(best.single_run)} in this run, with no replicates to confirm it."
+    if (best.alpha, best.beta) == (lucky.alpha, lucky.beta):
+        yield f"{text} It also wins this run, with {number(best.single_run)}."
+        return
+    text += f" The lucky winner of this run is {pair(lucky.alpha, lucky.beta)}, with {number(lucky.single_run)}"
+    yield text + (
+        "." if np.isnan(lucky["median"]) else f", but its median is {number(lucky['median'])}."
+    )
+
+
+def _better_tool(solvers: pd.DataFrame, fewest_loops: float) -> Iterator[str]:
+    calls = solvers[solvers.status == "converged"].set_index("method")[CALLS].sum(axis=1)
+    if len(calls) and fewest_loops > WRONG_TOOL * calls.min():
+        armijo = "never does" if np.isinf(fewest_loops) else f"needs {number(fewest_loops)} loops"
+        yield (
+            f"Gradient descent is the wrong tool here: {label(calls.idxmin())} reaches the tolerance "
+            f"in {number(calls.min())} calls, where the best Armijo pair {armijo}."
+        )

@@ -1,0 +1,68 @@
+"""What a statement is judged on, and how a share of cases becomes a verdict."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ridgelab.wording import label, pair
+
+Finding = tuple[str, str]
+"""A verdict, and the numbers behind it."""
+
+
+class NotApplicable(Exception):
+    """The run lacks what the message names."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`fixed`, `costs` and `dynamics` have one row for each (α, β), and are indexed by it."""
+
+    choices: pd.DataFrame
+    fixed: pd.DataFrame
+    costs: pd.DataFrame
+    dynamics: pd.DataFrame
+    roundoff: pd.DataFrame
+    demonstration: pd.DataFrame
+
+    def choice(self, criterion: str) -> pd.Series:
+        if criterion not in self.choices.index:
+            raise NotApplicable(f"λ chosen by {label(criterion)}")
+        return self.choices.loc[criterion]
+
+
+def cell(table: pd.DataFrame, alpha: float, beta: float) -> pd.Series:
+    if (alpha, beta) not in table.index:
+        raise NotApplicable(f"cell {pair(alpha, beta)}")
+    return table.loc[alpha, beta]
+
+
+def some(table: pd.DataFrame, what: str) -> pd.DataFrame:
+    if table.empty:
+        raise NotApplicable(what)
+    return table
+
+
+def verdict(cases: Iterable[bool]) -> str:
+    """A statement holds if it is true in every case, and partly if in at least half."""
+    outcomes = [bool(case) for case in cases]
+    return "holds" if all(outcomes) else "partly" if 2 * sum(outcomes) >= len(outcomes) else "fails"
+
+
+def over_cells(passes: pd.Series) -> Finding:
+    """Judge a statement about each of several cells, naming the first few exceptions."""
+    failed = [pair(*index) for index in passes.index[~passes]]
+    listed = ", ".join(failed[:5]) + (", …" if len(failed) > 5 else "")
+    tally = f"True in {passes.sum()} of {len(passes)} cells"
+    return verdict(passes), f"{tally}; not in {listed}." if failed else f"{tally}."
+
+
+def trend_in_beta(table: pd.DataFrame, column: str) -> pd.Series:
+    """Return, for each α, the rank correlation of a column with β. A flat row has none."""
+    if table.beta.nunique() < 3:
+        raise NotApplicable("row of three or more β")
+    ranks = table[column].unstack().rank(axis=1).fillna(0)
+    flat = ranks.nunique(axis=1) == 1
+    order = pd.Series(range(ranks.shape[1]), ranks.columns)
+    return ranks[~flat].corrwith(order, axis=1).reindex(ranks.index, fill_value=0.0)

@@ -1,0 +1,51 @@
+"""Names and numbers as the figures, the findings and the report write them."""
+
+import math
+
+CRITERIA = {
+    "error_norm": "error in all weights",
+    "signal_error_norm": "error in signal weights",
+    "null_error_norm": "error in null weights",
+    "crossing": "crossing of those errors",
+    "test_mse": "test MSE",
+    "loo": "leave-one-out",
+    "gcv": "GCV",
+    "kfold": "K-fold",
+    "kfold_1se": "K-fold, one standard error",
+    "l_curve": "L-curve corner",
+    "hkb": "Hoerl–Kennard–Baldwin",
+    "lawless_wang": "Lawless–Wang",
+}
+METHODS = {
+    "fixed_step": "fixed step 1/L",
+    "optimal_fixed_step": "fixed step 2/(L + μ)",
+    "armijo": "Armijo",
+    "armijo_warm_start": "warm-started Armijo",
+    "barzilai_borwein": "Barzilai–Borwein",
+    "nesterov": "Nesterov",
+}
+
+
+def label(name: str) -> str:
+    """Return the name in words of a criterion, a method, a status or a goal."""
+    return (CRITERIA | METHODS).get(name, name.replace("_", " "))
+
+
+def number(value: float, digits: int = 4) -> str:
+    if math.isnan(value):
+        return "n/a"
+    if math.isinf(value):
+        return "∞"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+def compact(value: float) -> str:
+    """Return a count in at most five characters."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if value >= 0.9995 * size:
+            return f"{value / size:.3g}{suffix}"
+    return f"{value:.0f}"
+
+
+def pair(alpha: float, beta: float) -> str:
+    return f"({alpha:g}, {beta:g})"
