@@ -22,6 +22,7 @@ from ridgelab.config.values import (
     key,
 )
 
+RELATIVE_TOLERANCE = 1e-8
 TENTHS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 LAMBDAS = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1]
 LAMBDAS += [1.2, 1.5, 2, 3, 4, 5, 7, 10, 30, 100, 300, 1000]

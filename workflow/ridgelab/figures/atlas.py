@@ -34,12 +34,12 @@ def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
         image = axes.imshow(
             values.clip(lower=1).mask(np.isinf(values)),
             cmap=colours,
-            norm=cost_scale(values),
+            norm=cost_scale(values, ignored=0.01),
             extent=extent,
             aspect="auto",
             interpolation="none",
         )
-        cost_bar(chart.colorbar(image, label=label(goal)))
+        cost_bar(chart.colorbar(image, label=label(goal), extend="both"))
         _theory(axes, betas, problem.initial_step * problem.lipschitz)
         axes.set(xlim=extent[:2], ylim=extent[2:], title=label(goal).capitalize(), **AXES)
         axes.grid(False)
@@ -79,7 +79,7 @@ def _caption(cells: pd.DataFrame, flow: float) -> str:
     fast = (fine.epochs < flow / FAST).groupby(fine.alpha >= fine.beta / (1 + fine.beta)).mean()
     if len(fast) == 2:
         text += (
-            f" For β ≥ 0.7, the mean step exceeds {FAST}/L in {fast[True]:.0%} of the cells above "
-            f"the dashed edge and in {fast[False]:.0%} of those below it."
+            f" For β ≥ 0.7, the mean step exceeds {FAST}/L in {fast[True]:.1%} of the cells above "
+            f"the dashed edge and in {fast[False]:.1%} of those below it."
         )
     return f"{text} Resonance lines are left out where they crowd together."

@@ -46,7 +46,7 @@ def logarithmic(axes: Axes, which: str) -> None:
         if not getattr(axes.dataLim, f"{name}max") > 0:
             continue
         axes.set(**{f"{name}scale": "log"})
-        axes.autoscale(axis=name)  # type: ignore[arg-type]
+        axes.autoscale_view()
         low, high = np.log10(sorted(axis.get_view_interval()))
         if high - low < 2:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

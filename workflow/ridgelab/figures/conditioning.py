@@ -32,16 +32,18 @@ def eigenvalues(
     left.locator_params(axis="x", integer=True)
     logarithmic(left, "y")
 
-    line(right, spectrum.sigma, 1 / spectrum.sigma, color=GREY, ls="--", label="1/σ (λ = 0)")
+    between = np.geomspace(spectrum.sigma.min() / 1.5, spectrum.sigma.max() * 1.5)
+    line(right, between, 1 / between, color=GREY, ls="--", label="1/σ (λ = 0)", zorder=3)
     low, high = spectrum.eigenvalue.min() / 30, spectrum.eigenvalue.max() * 3
     near = filter_factors[filter_factors["lambda"].between(low, high)]
-    lambdas = np.unique(np.quantile(near["lambda"], np.linspace(0, 1, 5), method="nearest"))
+    lambdas = np.unique(np.quantile(near["lambda"], np.linspace(0, 1, 6), method="nearest"))
     for lam, colour in zip(lambdas, sns.color_palette("viridis", len(lambdas)), strict=True):
         rows = near[near["lambda"] == lam]
-        style = {"color": colour, "marker": "o", "ms": 3, "mew": 0, "label": f"λ = {lam:g}"}
-        line(right, rows.sigma, rows.filter_factor / rows.sigma, **style)
+        line(right, between, between / (between**2 + lam), color=colour, label=f"λ = {lam:g}")
+        right.plot(rows.sigma, rows.filter_factor / rows.sigma, "o", ms=3, color=colour)
     right.set(xlabel="singular value σ", ylabel="σ / (σ² + λ)", title="How much noise is amplified")
     logarithmic(right, "xy")
+    right.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     chart.caption = (
         f"The {study['rank']} non-zero eigenvalues run from {number(spectrum.eigenvalue.max())} down "
         f"to {number(spectrum.eigenvalue.min())}. The selected λ takes the condition number from "
@@ -65,8 +67,8 @@ def picard(spectrum: pd.DataFrame, diagnosis: pd.DataFrame) -> Chart:
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     chart.caption = (
         "Where |uᵀy| levels off while σ keeps falling, least squares divides noise by small numbers. "
-        f"{(spectrum.eigenvalue < lam).sum()} of {len(spectrum)} components have σ below √λ, and "
-        "ridge shrinks those by more than half."
+        "Ridge more than halves the components whose σ is below √λ: "
+        f"{(spectrum.eigenvalue < lam).sum()} of {len(spectrum)} here."
     )
     return chart
 
@@ -81,8 +83,8 @@ def collinearity(features: pd.DataFrame, variance_proportions: pd.DataFrame) -> 
     left.bar_label(bars, [number(vif, 3) for vif in worst.vif], padding=3, size=8)
     left.set_yticks(range(len(worst)), names)
     left.set(xlabel="variance inflation factor (VIF)")
-    logarithmic(left, "x")
     left.set(xlim=(0.8, lengths.max() ** 1.2 * 1.5), ylim=(len(worst) - 0.5, -0.5))
+    logarithmic(left, "x")
     left.grid(False, axis="y")
 
     shares = variance_proportions.pivot(index="feature", columns="component", values="proportion")

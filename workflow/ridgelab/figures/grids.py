@@ -24,7 +24,7 @@ def gradient_map(descent: pd.DataFrame) -> Chart:
     known = cells.digits.dropna() if cells.digits.notna().any() else pd.Series([0.0])
     scale = Normalize(known.min(), max(known.quantile(0.95), known.min() + 0.1))
     (axes,) = chart.panels(1)
-    heat_map(chart, axes, cells, "digits", DIGITS, "{:.1f}".format, scale, "viridis", "max")
+    heat_map(chart, axes, cells, "digits", DIGITS, "{:z.1f}".format, scale, "viridis", "max")
     best = cells.loc[cells.grad_norm.idxmin()]
     chart.caption = (
         f"The smallest gradient norm is {number(best.grad_norm, 2)}, at "

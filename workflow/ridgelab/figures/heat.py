@@ -24,9 +24,10 @@ def grid_of(cells: pd.DataFrame, column: str) -> pd.DataFrame:
     return cells.pivot(index="alpha", columns="beta", values=column).iloc[::-1]
 
 
-def cost_scale(values: pd.DataFrame) -> LogNorm:
+def cost_scale(values: pd.DataFrame, ignored: float = 0) -> LogNorm:
+    """Span the costs, apart from the `ignored` share at each end."""
     known = values.to_numpy()[np.isfinite(values) & (values > 0)]
-    low, high = (known.min(), known.max()) if len(known) else (1, 10)
+    low, high = np.quantile(known, [ignored, 1 - ignored]) if len(known) else (1, 10)
     return LogNorm(low, max(high, 1.1 * low))
 
 

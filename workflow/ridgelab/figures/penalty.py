@@ -47,6 +47,8 @@ def train_and_test(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> C
             axes.axvline(selected["lambda"], color=GREY, ls=":", label=text)
         axes.set(xlabel="λ", ylabel="mean squared error")
         logarithmic(axes, "x")
+    if lambda_path.train_mse.min() > 1e-6 * lambda_path.train_mse.max():
+        logarithmic(wide, "y")
     wide.set_title("The whole search range")
     wide.legend().remove()
     close.set_title("Near the minimum")

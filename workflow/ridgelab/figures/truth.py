@@ -74,11 +74,14 @@ def signal_and_null(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> 
 def bias_and_variance(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> Chart:
     chart = Chart("Squared bias and variance of the weights", 8, 4.6)
     (axes,) = chart.panels(1)
-    lambdas, total = lambda_path["lambda"], lambda_path.squared_bias + lambda_path.variance
+    total = lambda_path.squared_bias + lambda_path.variance
+    best = lambda_path["lambda"][total.idxmin()]
+    lambda_path = lambda_path[lambda_path["lambda"].between(best / 300, best * 300)]
+    lambdas, total = lambda_path["lambda"], total[lambda_path.index]
     line(axes, lambdas, lambda_path.squared_bias, color=BLUE, ls="--", label="squared bias")
     line(axes, lambdas, lambda_path.variance, color=ORANGE, ls="-.", label="variance")
-    line(axes, lambdas, total, color=GREY, label="their sum, E‖w − w_true‖²")
-    least = pd.Series({"lambda": lambdas[total.idxmin()], "value": total.min(), "at_edge": False})
+    line(axes, lambdas, total, color=GREY, lw=2, zorder=1, label="their sum, E‖w − w_true‖²")
+    least = pd.Series({"lambda": best, "value": total.min(), "at_edge": False})
     mark(axes, least, "least expected error")
     axes.set(xlabel="λ", ylabel="expected squared error")
     logarithmic(axes, "x")

@@ -23,8 +23,8 @@ MINIMISES = {
 """The criteria that minimise a curve of the path, and that curve."""
 
 
-def _minimiser(curve: str) -> Criterion:
-    return lambda _, path: optimum.minimum(path.lambdas, path.curves[curve])
+def _minimiser(name: str) -> Criterion:
+    return lambda _, path: optimum.minimum(path.lambdas, path.curves[MINIMISES[name]])
 
 
 def null_error(_: Spectrum, path: Path) -> Choice | None:
@@ -89,9 +89,15 @@ def _plug_in(spectrum: Spectrum, signal: float) -> Choice | None:
     return Choice((spectrum.rank - 2) * noise_variance / signal, noise_variance)
 
 
-CRITERIA: dict[str, Criterion] = {name: _minimiser(curve) for name, curve in MINIMISES.items()} | {
+CRITERIA: dict[str, Criterion] = {
+    "error_norm": _minimiser("error_norm"),
+    "signal_error_norm": _minimiser("signal_error_norm"),
     "null_error_norm": null_error,
     "crossing": crossing,
+    "test_mse": _minimiser("test_mse"),
+    "loo": _minimiser("loo"),
+    "gcv": _minimiser("gcv"),
+    "kfold": _minimiser("kfold"),
     "kfold_1se": one_standard_error,
     "l_curve": l_curve,
     "hkb": hoerl_kennard_baldwin,

@@ -35,7 +35,7 @@ def components(spectrum: Spectrum, lambdas: Array) -> Array:
 
 def coefficients(spectrum: Spectrum, lambdas: Array) -> Array:
     """Return the weights in the features' original units."""
-    return components(spectrum, lambdas) @ spectrum.v.T / spectrum.scale
+    return spectrum.in_original_units(components(spectrum, lambdas))
 
 
 def intercepts(spectrum: Spectrum, slopes: Array) -> Array:

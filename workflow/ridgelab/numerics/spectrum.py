@@ -47,6 +47,10 @@ class Spectrum:
         eigenvalues = np.abs(np.pad(self.sigma**2, (0, self.p - self.rank)) + lam)
         return float(eigenvalues.max() / eigenvalues.min()) if eigenvalues.min() else np.inf
 
+    def in_original_units(self, components: Array) -> Array:
+        """Turn weights in the basis V into the coefficients of the features as they were given."""
+        return components @ self.v.T / self.scale
+
     def as_fitted(self, values: Array) -> Array:
         """Centre and scale rows of [X y] as the training rows were."""
         centred = values - self.train.origin

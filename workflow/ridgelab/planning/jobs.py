@@ -5,22 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ridgelab.config.schema import Config, Dialect
+from ridgelab.config.schema import RELATIVE_TOLERANCE, Config, Dialect
 from ridgelab.config.values import Range
 from ridgelab.planning.fingerprint import digest
 from ridgelab.planning.steps import Fan, Single
+from ridgelab.storage.names import cell_name
 from ridgelab.storage.source import identify
 
-RELATIVE_TOLERANCE = 1e-8
 ATLAS_TILE = 12
 """Columns of β in one tile."""
 SEED_BATCH = 25
 MAP_WORK, REPLICATE_WORK = 5_000_000, 25_000_000
 """Epochs times components that one run may spend if its cap is `auto`."""
-
-
-def cell_name(alpha: float, beta: float) -> str:
-    return f"{alpha!r}_{beta!r}"
 
 
 def _cells(alphas: Iterable[float], betas: list[float]) -> dict[str, dict[str, float]]:

@@ -7,8 +7,9 @@ from typing import Any
 from ridgelab import __version__
 from ridgelab.figures.catalogue import FIGURES, featured_cells
 from ridgelab.planning.fingerprint import LIBRARIES, digest, version
-from ridgelab.planning.jobs import Jobs, cell_name
+from ridgelab.planning.jobs import Jobs
 from ridgelab.planning.steps import Inputs, Product
+from ridgelab.storage.names import cell_name
 
 FINDINGS_READ = ["lambda_choices", "descent", "roundoff", "dynamics", "demonstration"]
 REPORT_READS = ["diagnosis", "data_notes", "lambda_choices", "ridge_fits", "model", "model_scores"]
@@ -83,7 +84,7 @@ class Products:
             "fixed_epochs": jobs.fixed_epochs.paths,
             "fixed_tolerance": jobs.fixed_tolerance.paths,
         }
-        return [self._tables("descent:grid", "descent", jobs.posed | cells)]
+        return [self._tables("descent:grid", "descent", jobs.with_rows | jobs.posed | cells)]
 
     def _analysis_tables(self) -> list[Product]:
         jobs, descent = self.jobs, self.jobs.config.descent

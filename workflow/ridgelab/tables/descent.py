@@ -24,11 +24,23 @@ COLUMNS = {
 }
 
 
-def grid(problem: Path, fixed_epochs: list[Path], fixed_tolerance: list[Path]) -> Tables:
+def grid(
+    data: list[Path],
+    spectrum: Path,
+    problem: Path,
+    fixed_epochs: list[Path],
+    fixed_tolerance: list[Path],
+) -> Tables:
     quadratic = read_problem(problem)
     rows = [_row("fixed_epochs", quadratic, path) for path in fixed_epochs]
     rows += [_row("fixed_tolerance", quadratic, path) for path in fixed_tolerance]
-    return {"descent": _frame(rows, COLUMNS)}
+    table = _frame(rows, COLUMNS)
+    # Where `load_history` finds what it replays, relative to the results folder.
+    files = {"spectrum": spectrum, "problem": problem}
+    files |= {"fixed_epochs": fixed_epochs[0], "fixed_tolerance": fixed_tolerance[0]}
+    files |= {path.stem: path for path in data}
+    table.attrs = {"cache": {name: "/".join(path.parts[-4:]) for name, path in files.items()}}
+    return {"descent": table}
 
 
 def roundoff(problem: Path, exact: list[Path], float64: list[Path]) -> Tables:

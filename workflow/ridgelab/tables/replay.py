@@ -36,7 +36,7 @@ class Replayer:
 
     def coefficients(self, errors: Array) -> Array:
         """Turn w − w* in the basis V into coefficients in original units."""
-        return (self.problem.solution + errors) @ self.spectrum.v.T / self.spectrum.scale
+        return self.spectrum.in_original_units(self.problem.solution + errors)
 
 
 def history_frame(history: History) -> pd.DataFrame:

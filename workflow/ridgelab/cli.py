@@ -1,0 +1,84 @@
+"""The `ridgelab` command."""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+from ridgelab import __version__
+from ridgelab.errors import InputError
+from ridgelab.launch import snakemake_arguments, workflow_folder
+
+DIALECT_FLAGS = ("separator", "decimal", "thousands", "header_row", "encoding", "sheet")
+
+
+def main() -> None:
+    parser = _parser()
+    arguments, others = parser.parse_known_args()
+    if others and arguments.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    try:
+        if arguments.command == "run":
+            options = snakemake_arguments(arguments.target, arguments.results, others)
+            os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
+        print(_init() if arguments.command == "init" else _predict(arguments))
+    except (InputError, OSError) as error:
+        sys.exit(f"ridgelab: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "ridgelab", description="Ridge regression and Armijo descent, explained."
+    )
+    parser.add_argument("--version", action="version", version=f"ridgelab {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    run = commands.add_parser(
+        "run",
+        help="run the study",
+        usage="ridgelab run [TABLE --target COLUMN] [--results DIR] [any Snakemake option]",
+        description="Run the study on TABLE, or as ./config.yaml says, or on the reference data.",
+        epilog="Snakemake's targets: all (the default), ridge, descent, prune. Try -n for a dry run.",
+        allow_abbrev=False,
+    )
+    run.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    run.add_argument("--results", metavar="DIR", help="where every output goes (default: results)")
+
+    commands.add_parser("init", help="write a commented config.yaml to edit")
+
+    predict = commands.add_parser("predict", help="apply a study's model to a new table")
+    predict.add_argument("results", metavar="RESULTS", type=Path, help="a study's results folder")
+    predict.add_argument("table", metavar="TABLE", type=Path)
+    predict.add_argument(
+        "--output", metavar="FILE", type=Path, required=True, help="CSV, TSV, Parquet or xlsx"
+    )
+    for name in DIALECT_FLAGS:
+        predict.add_argument(
+            _flag(name), help=f"as data.{name}, if it differs from the training table's"
+        )
+    return parser
+
+
+def _init() -> str:
+    try:
+        with Path("config.yaml").open("xb") as file:
+            file.write((workflow_folder() / "config.yaml").read_bytes())
+    except FileExistsError:
+        raise InputError("config.yaml already exists here, and was left as it is.") from None
+    return "Wrote config.yaml. Edit it, then type `ridgelab run`."
+
+
+def _predict(arguments: argparse.Namespace) -> str:
+    from ridgelab.predict import predict  # the other commands need no numerics
+
+    spelling = {name: value for name in DIALECT_FLAGS if (value := getattr(arguments, name))}
+    try:
+        return predict(arguments.results, arguments.table, arguments.output, spelling)
+    except InputError as error:
+        keys = rf"\bdata\.({'|'.join(DIALECT_FLAGS)})\b"
+        raise InputError(re.sub(keys, lambda key: _flag(key[1]), str(error))) from None
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -1,0 +1,104 @@
+"""Apply a saved model to a new table."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridgelab.config.schema import Dialect
+from ridgelab.config.validate import dialect_conflicts, parse
+from ridgelab.errors import InputError
+from ridgelab.numerics.rows import Array
+from ridgelab.reading.cells import Cells
+from ridgelab.reading.formats import Source, open_table
+from ridgelab.reading.header import Header
+from ridgelab.reading.scan import cells_of, filled_rows
+from ridgelab.storage.atomic import replacing
+from ridgelab.storage.dataset import INTERCEPT, Column
+from ridgelab.storage.published import read_metadata, read_table
+
+WRITERS = {
+    ".csv": lambda frame, file: frame.to_csv(file, index=False),
+    ".tsv": lambda frame, file: frame.to_csv(file, index=False, sep="\t"),
+    ".parquet": lambda frame, file: frame.to_parquet(file, index=False),
+    ".xlsx": lambda frame, file: frame.to_excel(file, index=False, engine="openpyxl"),
+}
+SHEET_ROWS = 1_048_575
+
+
+def predict(results: Path, table: Path, output: Path, spelling: Mapping[str, Any]) -> str:
+    """Write one prediction for each row, and return a sentence about them.
+
+    The table is read as the training table was, except for what `spelling` sets.
+    """
+    saved = results if results.is_file() else results / "tables" / "model.parquet"
+    if not saved.is_file():
+        raise InputError(f"There is no model at {saved}. Fit one with `ridgelab run`.")
+    if not table.is_file():
+        raise InputError(f"There is no file {str(table)!r}.")
+    if output.suffix.lower() not in WRITERS:
+        raise InputError(f"--output must end in one of {', '.join(WRITERS)}.")
+    if output.exists() and (output.samefile(table) or output.samefile(saved)):
+        raise InputError(f"--output would overwrite {output}, which is an input.")
+    about = read_metadata(saved)
+    if about["table"] != "model":
+        raise InputError(f"{saved} is the table {about['table']}, not a model.")
+    dialect = parse(Dialect, about["dialect"] | dict(spelling))
+    if problem := next(dialect_conflicts(dialect), None):
+        raise InputError(problem)
+    coefficients = read_table(saved).set_index("feature").ridge
+    columns = [Column(**column) for column in about["columns"]]
+    with open_table(table, dialect) as source:
+        blocks = list(_predictions(source, dialect, columns, coefficients))
+    if not blocks:
+        raise InputError(f"{table.name} has a header but no rows.")
+    values = np.concatenate(blocks)
+    if output.suffix.lower() == ".xlsx" and len(values) > SHEET_ROWS:
+        raise InputError(f"A worksheet holds {SHEET_ROWS:,} rows. Write CSV or Parquet instead.")
+    frame = pd.DataFrame({"row": np.arange(1, len(values) + 1), "prediction": values})
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(output) as scratch, scratch.open("wb") as file:
+        WRITERS[output.suffix.lower()](frame, file)
+    said = f"Wrote {len(values):,} predictions of {about['target']!r} to {output}."
+    if gaps := int(np.isnan(values).sum()):
+        said += f" {gaps:,} of them are empty, because their rows have missing values."
+    return said
+
+
+def _predictions(
+    source: Source, dialect: Dialect, columns: list[Column], coefficients: pd.Series
+) -> Iterator[Array]:
+    header = Header(source)
+    if len(absent := [column.name for column in columns if not header.matches(column.name)]) > 1:
+        listed = ", ".join(map(repr, absent[:20])) + (", …" if len(absent) > 20 else "")
+        raise InputError(
+            f"The table lacks {len(absent)} of the model's columns: {listed}. {header.hint}"
+        )
+    places = [header.find(column.name, "The model needs a column") for column in columns]
+    if len(set(places)) < len(places):
+        raise InputError(
+            "Two of the model's columns differ only in letter case; the table has one."
+        )
+    slopes = [coefficients[column.features].to_numpy() for column in columns]
+    for block in cells_of(source, dialect):
+        total = np.full(len(block[0].raw), coefficients.get(INTERCEPT, 0.0))
+        for column, place, slope in zip(columns, places, slopes, strict=True):
+            cells = block[place]
+            values = _positions(cells, column.levels) if column.levels else cells.numbers()
+            total += np.where(np.isnan(values), np.nan, slope @ column.encode(values))
+        yield total[filled_rows(block, ~np.isnan(total))]
+
+
+def _positions(cells: Cells, levels: list[str]) -> Array:
+    places = pc.index_in(cells.labels(), pa.array(levels)).cast(pa.float64())
+    positions = places.to_numpy(zero_copy_only=False)
+    if (unseen := np.isnan(positions) & cells.present).any():
+        known = ", ".join(map(repr, levels[:12])) + (", …" if len(levels) > 12 else "")
+        raise InputError(
+            f"{cells.quote(unseen)}, a category the model never saw. It knows {known}."
+        )
+    return positions
