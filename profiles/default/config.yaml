@@ -12,3 +12,6 @@ rerun-incomplete: true
 
 # Snakemake's limit of 100 a second is meant for cluster queues, and would hold back small jobs.
 max-jobs-per-timespan: 10000/1s
+
+# Figures are drawn by at most four worker processes, and those that wait should not hold a core.
+resources: [drawing=4]

@@ -1,3 +1,4 @@
+# The long kernels wait for everything else, so that figures are drawn while they run.
 rule atlas:
     """Run one tile of the dense (α, β) map."""
     input:
@@ -7,6 +8,7 @@ rule atlas:
     log:
         jobs.atlas.log,
     threads: 1
+    priority: -1
     resources:
         mem_mb=1000,
         runtime=15,
@@ -59,6 +61,7 @@ rule replicate_cell:
     group:
         "cells"
     threads: 1
+    priority: -1
     resources:
         mem_mb=1000,
         runtime=2,

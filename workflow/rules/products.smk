@@ -12,6 +12,7 @@ for table in (*products.ridge, *products.descent, *products.analysis, products.r
             table.log,
         localrule: True
         threads: 1
+        priority: 2
         resources:
             mem_mb=2000,
             runtime=15,
@@ -33,9 +34,11 @@ for page in (*products.figures, products.report):
             page.log,
         localrule: True
         threads: 1
+        priority: 2
         resources:
             mem_mb=1000,
             runtime=5,
+            drawing=1,
         run:
             products.named[rule].run()
 

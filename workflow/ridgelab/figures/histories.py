@@ -56,14 +56,8 @@ def _panels(histories: pd.DataFrame, column: str, title: str, quantity: str) -> 
     panels = chart.panels(-(-count // rows), rows)
     for axes, (alpha, row) in zip(panels, runs.groupby("alpha"), strict=False):
         for (beta, run), colour in zip(row.groupby("beta"), PALETTE, strict=False):
-            style = {
-                "color": colour,
-                "lw": 1,
-                "alpha": 0.8,
-                "label": f"β = {beta:g}",
-                "legend": False,
-            }
-            line(axes, run.epoch, positive(run[column]), **style)
+            style = {"color": colour, "lw": 1, "alpha": 0.8, "label": f"β = {beta:g}"}
+            axes.plot(run.epoch, positive(run[column]), **style)
         axes.set(title=f"α = {alpha:g}", xlabel="epoch", ylabel=quantity)
         axes.locator_params(axis="x", nbins=4)
         logarithmic(axes, "y")

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import threading
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -22,9 +21,6 @@ DPI = 130
 CJK_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Zen Hei"]
 CJK_FONTS += ["WenQuanYi Micro Hei", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS"]
 
-_drawing = threading.Lock()
-"""Matplotlib's settings and font objects are global, and jobs run in threads."""
-
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the SVG still holds the text
 
@@ -36,6 +32,7 @@ def theme() -> dict[str, Any]:
         **sns.axes_style("whitegrid"),
         **sns.plotting_context("paper", font_scale=1.15),
         "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+        "axes.titley": 1.0,  # spares a costly search for room above each panel
         "grid.color": "0.9",
         "legend.fontsize": 9,
         "font.family": ["DejaVu Sans", *[f for f in CJK_FONTS if f in installed][:1], "sans-serif"],
@@ -55,7 +52,7 @@ def publish(
 ) -> None:
     frames = {name: read_table(path) for name, path in tables.items()}
     png, svg, words = outputs.values()
-    with _drawing, matplotlib.rc_context(theme()):
+    with matplotlib.rc_context(theme()):
         chart = draw(**frames)
         # Lay it out once, so that both files and the report agree on where each cell is.
         chart.set_dpi(DPI)

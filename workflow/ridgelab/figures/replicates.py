@@ -22,7 +22,14 @@ def maps(cell_summary: pd.DataFrame) -> Chart:
         cells = cells.assign(wins=100 * cells.win_share.fillna(0))
         scale = Normalize(0, max(cells.wins.max(), 1))
         heat_map(
-            chart, right, cells, "wins", "% of replicates won", "{:.0f}".format, scale, "mako_r"
+            chart,
+            right,
+            cells,
+            "wins",
+            "% of replicates won",
+            lambda share: f"{share:.0f}" if share else "",
+            scale,
+            "mako_r",
         )
         right.set_title(f"Share of replicates with the fewest {label(goal)}")
         if (best := cells.loc[cells.wins.idxmax()]).wins:

@@ -1,8 +1,7 @@
 """A running QR factorisation: all that least squares needs from any number of rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 from scipy.linalg import lapack
@@ -59,17 +58,15 @@ def factorise(blocks: Iterable[Rows], intercept: bool) -> Factors:
     return Factors([factors[fold] for fold in sorted(factors)], test)
 
 
-def merge(factors: Iterable[Factor]) -> Factor:
-    """Return the factor of the union of several sets of rows."""
-    return reduce(_merge_pair, factors)
-
-
-def _merge_pair(a: Factor, b: Factor) -> Factor:
-    # The scatter of a union is that of its parts plus that of their means.
-    weight = a.weight + b.weight
-    gap = b.mean_from(a)
-    r = _triangle(np.vstack([a.r, b.r, np.sqrt(a.weight * b.weight / weight) * gap]))
-    return Factor(r, a.origin, a.offset + gap * (b.weight / weight), a.rows + b.rows, weight)
+def merge(factors: Sequence[Factor]) -> Factor:
+    """Return the factor of a union of rows, whose scatter is that of its parts and their means."""
+    first, weights = factors[0], np.array([factor.weight for factor in factors])
+    means = np.array([factor.mean_from(first) for factor in factors])
+    shift = weights @ means / weights.sum()
+    between = np.sqrt(weights)[:, None] * (means - shift)
+    r = _triangle(np.vstack([*(factor.r for factor in factors), between]))
+    rows = sum(factor.rows for factor in factors)
+    return Factor(r, first.origin, first.offset + shift, rows, float(weights.sum()))
 
 
 def _factor(rows: Rows, intercept: bool) -> Factor:

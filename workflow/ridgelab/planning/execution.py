@@ -1,11 +1,16 @@
 """Running a step's function inside one of Snakemake's threads."""
 
+import multiprocessing
+import os
+import signal
 import threading
 import traceback
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from ridgelab.errors import InputError
 from ridgelab.planning.fingerprint import edited_since_planning
 
+MOST_WORKERS = 4
 REFUSAL = "ridgelab: "
 refusals: list[str] = []
 """What this process has refused, kept in memory because a full disk has no room for a log."""
@@ -21,21 +27,59 @@ refusals: list[str] = []
 _importing = threading.Lock()
 
 
+def module_of(function: str) -> str:
+    return "ridgelab." + function.partition(":")[0]
+
+
 def load(function: str) -> Callable[..., Any]:
     """Import "module:name". Imports are lazy because a run with nothing to do needs none."""
-    module, _, name = function.partition(":")
     with _importing:
-        return getattr(_import(f"ridgelab.{module}"), name)
+        return getattr(_import(module_of(function)), function.partition(":")[2])
 
 
 @cache
 def _import(module: str) -> Any:
     imported = import_module(module)
-    if edited_since_planning(module):
-        raise InputError("ridgelab's code changed while it was running. Run again.")
+    _require_unedited(module)
     # Jobs are the unit of parallelism. One BLAS thread also rounds alike under any --cores.
     threadpool_limits(1)
     return imported
+
+
+def _require_unedited(module: str) -> None:
+    """Results filed under the old code's hash must not come from new code."""
+    if edited_since_planning(module):
+        raise InputError("ridgelab's code changed while it was running. Run again.")
+
+
+def publish(publisher: str, function: str, *arguments: Any) -> None:
+    load(publisher)(load(function), *arguments)
+
+
+def publish_apart(publisher: str, function: str, *arguments: Any) -> None:
+    """Publish from a worker process. Matplotlib is not thread-safe, and would hold the GIL for
+    seconds that the other jobs need."""
+    with _importing:
+        workers = _workers()
+    workers.submit(publish, publisher, function, *arguments).result()
+    _require_unedited(module_of(function))
+
+
+@cache
+def _workers() -> ProcessPoolExecutor:
+    count = min(os.cpu_count() or 1, MOST_WORKERS)
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to Snakemake, and end with it even if it is killed."""
+
+    def watch() -> None:
+        wait([parent.sentinel for parent in [multiprocessing.parent_process()] if parent])
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -11,14 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ridgelab.planning.execution import load, reporting
+from ridgelab.planning.execution import load, module_of, publish, publish_apart, reporting
 from ridgelab.planning.fingerprint import code_hash, digest
 
 Inputs = Mapping[str, Path | list[Path]]
-
-
-def _module(function: str) -> str:
-    return "ridgelab." + function.partition(":")[0]
 
 
 def flat(inputs: Inputs) -> Iterator[Path]:
@@ -40,7 +36,7 @@ class Step:
     def key(self) -> str:
         # The last three parts of a cache path are its step, that step's key, and its own name.
         upstream = [path.parts[-3:] for path in flat(self.inputs)]
-        code = code_hash(_module(self.function))
+        code = code_hash(module_of(self.function))
         return digest(self.function, code, self.settings, upstream, self.identity())
 
     def identity(self) -> Any:
@@ -132,9 +128,13 @@ class Product(Step):
     reads: Mapping[str, "Product"] = field(default_factory=dict)
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def apart(self) -> bool:
+        return self.publisher.startswith("figures.")
+
     def identity(self) -> Any:
         upstream = {name: product.key for name, product in self.reads.items()}
-        return code_hash(_module(self.publisher)), upstream
+        return code_hash(module_of(self.publisher)), upstream
 
     @property
     def marker(self) -> Path:
@@ -157,5 +157,6 @@ class Product(Step):
             read = {name: product.outputs[name] for name, product in self.reads.items()}
             arguments = {**self.inputs, **self.settings}
             provenance = {**self.provenance, "key": self.key}
-            load(self.publisher)(load(self.function), arguments, read, self.outputs, provenance)
+            write = publish_apart if self.apart else publish
+            write(self.publisher, self.function, arguments, read, self.outputs, provenance)
             self.marker.touch()

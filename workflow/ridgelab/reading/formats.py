@@ -82,7 +82,7 @@ def _delimited(path: Path, dialect: Dialect) -> Iterator[Source]:
     def blocks(database: duckdb.DuckDBPyConnection, copy: Path) -> Iterator[Block]:
         with _refusing(path, "CSV", hint):
             arguments = {"path": str(copy), **options, **given}
-            result = database.execute(query.format(", sep=$sep" if given else ""), arguments)
+            result = database.sql(query.format(", sep=$sep" if given else ""), params=arguments)
             for batch in result.to_arrow_reader(block_rows(2 * len(result.description))):
                 yield batch.columns
             rejected = database.execute("SELECT line, csv_line FROM reject_errors").fetchone()

@@ -106,10 +106,10 @@ def _recommended(goal: str, picks: pd.DataFrame) -> Iterator[str]:
     if (best.alpha, best.beta) == (lucky.alpha, lucky.beta):
         yield f"{text} It also wins this run, with {number(best.single_run)}."
         return
-    text += f" The lucky winner of this run is {pair(lucky.alpha, lucky.beta)}, with {number(lucky.single_run)}"
-    yield text + (
-        "." if np.isnan(lucky["median"]) else f", but its median is {number(lucky['median'])}."
-    )
+    records = {"median replicate": lucky["median"], "median neighbour": lucky.neighbour_median}
+    elsewhere = [f"{number(cost)} in the {name}" for name, cost in records.items() if cost >= 0]
+    text += f" This one run's winner, {pair(lucky.alpha, lucky.beta)}, takes"
+    yield f"{text} {', '.join([f'{number(lucky.single_run)} here', *elsewhere])}."
 
 
 def _better_tool(solvers: pd.DataFrame, fewest_loops: float) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Cached records, as the numerics' dataclasses."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ def read_problem(path: Path) -> Quadratic:
     return Quadratic(**read_record(path))
 
 
+@lru_cache(maxsize=16)  # every replicate cell reads the same few files
 def read_problems(path: Path) -> dict[int, Quadratic | None]:
     """Return each seed's objective, or None if it has no minimum."""
     return {int(seed): fields and Quadratic(**fields) for seed, fields in read_record(path).items()}
