@@ -24,6 +24,12 @@ rule all:
         study.target(products.all),
 
 
+rule tables:
+    """Every table, without the figures and the report."""
+    input:
+        study.target(products.tables),
+
+
 rule ridge:
     """The diagnosis, the λ tables and the model."""
     input:

@@ -13,6 +13,6 @@ cluster-generic-cancel-cmd: scancel
 jobs: 100
 cores: 1                      # otherwise a group asks for the sum of its members' CPUs
 local-cores: 2                # fits, tables and figures run where Snakemake does
-group-components: [cells=16]  # small cells share a submission
+group-components: [cells=32]  # small cells share a submission
 seconds-between-status-checks: 2
 latency-wait: 30

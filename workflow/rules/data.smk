@@ -15,7 +15,7 @@ rule data:
 rule decomposition:
     """Reduce the rows to small factors with a running QR, and take their SVD."""
     input:
-        ancient(jobs.decomposition.needs),
+        study.inputs(jobs.decomposition),
     output:
         jobs.decomposition.makes,
     log:

@@ -1,7 +1,7 @@
 rule problem:
     """Pose the objective that descent minimises, or refuse one with no minimum."""
     input:
-        ancient(jobs.problem.needs),
+        study.inputs(jobs.problem),
     output:
         jobs.problem.makes,
     log:
@@ -18,7 +18,7 @@ rule problem:
 rule fixed_epochs:
     """Run one (α, β) for a fixed number of epochs."""
     input:
-        ancient(jobs.fixed_epochs.needs),
+        study.inputs(jobs.fixed_epochs),
     output:
         jobs.fixed_epochs.makes,
     log:
@@ -36,7 +36,7 @@ rule fixed_epochs:
 rule fixed_tolerance:
     """Run one (α, β) to the tolerance."""
     input:
-        ancient(jobs.fixed_tolerance.needs),
+        study.inputs(jobs.fixed_tolerance),
     output:
         jobs.fixed_tolerance.makes,
     log:
@@ -54,7 +54,7 @@ rule fixed_tolerance:
 rule roundoff_exact:
     """Run one cell of the round-off comparison in exact arithmetic."""
     input:
-        ancient(jobs.roundoff_exact.needs),
+        study.inputs(jobs.roundoff_exact),
     output:
         jobs.roundoff_exact.makes,
     log:
@@ -72,7 +72,7 @@ rule roundoff_exact:
 rule roundoff_float64:
     """Run one cell of the round-off comparison in the textbook's arithmetic."""
     input:
-        ancient(jobs.roundoff_float64.needs),
+        study.inputs(jobs.roundoff_float64),
     output:
         jobs.roundoff_float64.makes,
     log:

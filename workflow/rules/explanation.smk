@@ -2,7 +2,7 @@
 rule atlas:
     """Run one tile of the dense (α, β) map."""
     input:
-        ancient(jobs.atlas.needs),
+        study.inputs(jobs.atlas),
     output:
         jobs.atlas.makes,
     log:
@@ -19,7 +19,7 @@ rule atlas:
 rule resonance:
     """Slide the steps of one β past 1/L."""
     input:
-        ancient(jobs.resonance.needs),
+        study.inputs(jobs.resonance),
     output:
         jobs.resonance.makes,
     log:
@@ -37,7 +37,7 @@ rule resonance:
 rule replicate_problem:
     """Pose the objective on a batch of replicates."""
     input:
-        ancient(jobs.replicate_problem.needs),
+        study.inputs(jobs.replicate_problem),
     output:
         jobs.replicate_problem.makes,
     log:
@@ -53,7 +53,7 @@ rule replicate_problem:
 rule replicate_cell:
     """Run one (α, β) to the tolerance on every replicate."""
     input:
-        ancient(jobs.replicate_cell.needs),
+        study.inputs(jobs.replicate_cell),
     output:
         jobs.replicate_cell.makes,
     log:
@@ -72,7 +72,7 @@ rule replicate_cell:
 rule replicate_fit:
     """Choose λ and fit a batch of replicates."""
     input:
-        ancient(jobs.replicate_fit.needs),
+        study.inputs(jobs.replicate_fit),
     output:
         jobs.replicate_fit.makes,
     log:
@@ -88,7 +88,7 @@ rule replicate_fit:
 rule solvers:
     """Run the baseline methods."""
     input:
-        ancient(jobs.solvers.needs),
+        study.inputs(jobs.solvers),
     output:
         jobs.solvers.makes,
     log:

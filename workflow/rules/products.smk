@@ -1,11 +1,11 @@
 # Each loop makes one rule for each entry of `planning/products.py`.
-for table in (*products.ridge, *products.descent, *products.analysis, products.record):
+for table in (*products.tables, products.record):
 
     rule:
         name:
             table.name
         input:
-            ancient(table.needs),
+            study.inputs(table),
         output:
             table.makes,
         log:
@@ -17,7 +17,7 @@ for table in (*products.ridge, *products.descent, *products.analysis, products.r
             mem_mb=2000,
             runtime=15,
         run:
-            products.named[rule].run()
+            study.publish(rule)
 
 
 for page in (*products.figures, products.report):
@@ -26,7 +26,7 @@ for page in (*products.figures, products.report):
         name:
             page.name
         input:
-            ancient(page.needs),
+            study.inputs(page),
         output:
             report(page.makes[0], category="Study"),
             page.makes[1:],
@@ -40,7 +40,7 @@ for page in (*products.figures, products.report):
             runtime=5,
             drawing=1,
         run:
-            products.named[rule].run()
+            study.publish(rule)
 
 
 rule prune:

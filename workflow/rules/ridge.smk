@@ -1,7 +1,7 @@
 rule fit:
     """Fit one configured λ in closed form."""
     input:
-        ancient(jobs.fit.needs),
+        study.inputs(jobs.fit),
     output:
         jobs.fit.makes,
     log:
@@ -18,7 +18,7 @@ rule fit:
 rule path:
     """Score a dense range of λ, and apply every criterion."""
     input:
-        ancient(jobs.path.needs),
+        study.inputs(jobs.path),
     output:
         jobs.path.makes,
     log:

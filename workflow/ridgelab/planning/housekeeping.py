@@ -22,7 +22,7 @@ def _is_ours(path: Path) -> bool:
         return content.rfind(SIGNATURE.encode()) >= 0
 
 
-def outdated(products: Products) -> list[Path]:
+def _outdated(products: Products) -> list[Path]:
     """Return the tables, figures and report on disk that another config or other code made."""
     current = {path for p in products.all if p.marker.exists() for path in p.outputs.values()}
     possible = [path for product in products.all for path in product.outputs.values()]
@@ -45,11 +45,12 @@ def refuse_to_overwrite(products: Products) -> None:
 
 
 def sweep(products: Products) -> None:
+    """Markers go first, so that none ever vouches for the files of another key."""
     current = {product.marker for product in products.all}
     for marker in _markers(products):
         if marker not in current:
             marker.unlink()
-    for path in outdated(products):
+    for path in _outdated(products):
         path.unlink()
 
 

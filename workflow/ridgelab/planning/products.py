@@ -30,7 +30,7 @@ class Products:
         }
         self.ridge = self._ridge_tables()
         self.descent = self._descent_tables()
-        self.analysis = self._analysis_tables()
+        self.tables = [*self.ridge, *self.descent, *self._analysis_tables()]
         self.figures = self._figures()
         described = {"config": jobs.config.model_dump(by_alias=True, exclude={"results"})}
         described |= self.provenance
@@ -47,8 +47,7 @@ class Products:
             "report.record:render",
             "report.record:publish",
             {name: self.results / name for name in ("provenance.json", "resolved_config.yaml")},
-            {"design": jobs.design},
-            {"about": described},
+            settings={"about": described, "keys": {p.name: p.key for p in self.all}},
         )
 
     @property

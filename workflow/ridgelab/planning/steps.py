@@ -151,9 +151,6 @@ class Product(Step):
 
     def run(self) -> None:
         with reporting(self.log):
-            # Markers go first and come back last, so none ever vouches for another key's files.
-            for marker in self.marker.parent.glob(f"{self.name}.{'?' * len(self.key)}"):
-                marker.unlink()
             read = {name: product.outputs[name] for name, product in self.reads.items()}
             arguments = {**self.inputs, **self.settings}
             provenance = {**self.provenance, "key": self.key}

@@ -10,14 +10,13 @@ import yaml
 from ridgelab.storage.atomic import SIGNATURE, write_text
 
 
-def render(about: dict[str, Any], design: Path) -> dict[str, str]:
-    """`design` only makes this job wait until the data has been accepted."""
+def render(about: dict[str, Any], keys: dict[str, str]) -> dict[str, str]:
     config = yaml.safe_dump(
         about["config"], allow_unicode=True, sort_keys=False, default_flow_style=None
     )
     return {
         "provenance.json": json.dumps(
-            {"creator": SIGNATURE, **about}, indent=2, ensure_ascii=False
+            {"creator": SIGNATURE, **about, "keys": keys}, indent=2, ensure_ascii=False
         ),
         "resolved_config.yaml": f"# {SIGNATURE}. Pass it to --configfile to repeat the run.\n{config}",
     }
