@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         help="run the study",
         usage="ridgelab run [TABLE --target COLUMN] [--results DIR] [any Snakemake option]",
         description="Run the study on TABLE, or as ./config.yaml says, or on the reference data.",
-        epilog="Snakemake's targets: all (the default), tables, ridge, descent, prune. Try -n for a dry run.",
+        epilog="Targets: all (the default), tables, ridge, descent, prune. -n is a dry run.",
         allow_abbrev=False,
     )
     run.add_argument("--target", metavar="COLUMN", help="the column to predict")

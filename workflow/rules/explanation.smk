@@ -7,8 +7,8 @@ rule atlas:
         jobs.atlas.makes,
     log:
         jobs.atlas.log,
-    threads: 1
     priority: -1
+    threads: 1
     resources:
         mem_mb=1000,
         runtime=15,
@@ -58,10 +58,10 @@ rule replicate_cell:
         jobs.replicate_cell.makes,
     log:
         jobs.replicate_cell.log,
+    priority: -1
     group:
         "cells"
     threads: 1
-    priority: -1
     resources:
         mem_mb=1000,
         runtime=2,

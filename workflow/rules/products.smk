@@ -10,9 +10,9 @@ for table in (*products.tables, products.record):
             table.makes,
         log:
             table.log,
+        priority: 2
         localrule: True
         threads: 1
-        priority: 2
         resources:
             mem_mb=2000,
             runtime=15,
@@ -32,9 +32,9 @@ for page in (*products.figures, products.report):
             page.makes[1:],
         log:
             page.log,
+        priority: 2
         localrule: True
         threads: 1
-        priority: 2
         resources:
             mem_mb=1000,
             runtime=5,

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps, patheffects
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -44,7 +45,7 @@ def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
         axes.set(xlim=extent[:2], ylim=extent[2:], title=label(goal).capitalize(), **AXES)
         axes.grid(False)
         describe_cells(chart, axes, cells[["alpha", "beta", goal, "status"]], {goal: label(goal)})
-    key = [
+    key: list[Artist] = [
         Line2D([], [], color=RED, lw=1.5, label="resonance: βʲ·s·L = 1"),
         Line2D([], [], color="black", ls="--", label="edge of the slow region: α = β/(1 + β)"),
     ]

@@ -1,4 +1,4 @@
-"""Which figures there are, and what each reads. Planning imports this, so it imports no plotting."""
+"""The figures, and what each reads. Planning imports this, so it imports no plotting."""
 
 from typing import NamedTuple
 

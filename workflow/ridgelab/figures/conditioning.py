@@ -45,7 +45,7 @@ def eigenvalues(
     logarithmic(right, "xy")
     right.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     chart.caption = (
-        f"The {study['rank']} non-zero eigenvalues run from {number(spectrum.eigenvalue.max())} down "
+        f"The {study['rank']} non-zero eigenvalues run from {number(spectrum.eigenvalue.max())} "
         f"to {number(spectrum.eigenvalue.min())}. The selected λ takes the condition number from "
         f"{number(study.cond_gram)} to {number(study.cond_gram_ridge)}."
     )
@@ -66,7 +66,7 @@ def picard(spectrum: pd.DataFrame, diagnosis: pd.DataFrame) -> Chart:
     logarithmic(axes, "y")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     chart.caption = (
-        "Where |uᵀy| levels off while σ keeps falling, least squares divides noise by small numbers. "
+        "Where |uᵀy| levels off while σ keeps falling, least squares amplifies noise. "
         "Ridge more than halves the components whose σ is below √λ: "
         f"{(spectrum.eigenvalue < lam).sum()} of {len(spectrum)} here."
     )

@@ -43,7 +43,10 @@ def mean_step(dynamics: pd.DataFrame) -> Chart:
     line(right, ends, ends, color=GREY, ls="--", label="equal", zorder=0)
     logarithmic(right, "xy")
     miss = (done.predicted_epochs / done.epochs - 1).abs()
-    chart.caption = f"The prediction is off by {miss.median():.1%} in the median cell, and by at most {miss.max():.1%}."
+    chart.caption = (
+        f"The prediction is off by {miss.median():.1%} in the median cell, "
+        f"and by at most {miss.max():.1%}."
+    )
     for locked, steps in done.groupby("locked").mean_step_l:
         kind = "that lock into a cycle" if locked else "that do not lock"
         chart.caption += (
@@ -94,6 +97,7 @@ def _resonance_caption(runs: pd.DataFrame) -> str:
         return "No β here has converged runs both on and off resonance to compare."
     return (
         f"With a step within {NEAR:.0%} of 1/L, {(gain > 1).sum()} of {len(gain)} pairs need fewer "
-        f"epochs than without one. They are {number(gain.median(), 2)} times as fast in the median, "
-        f"and {number(gain.max(), 2)} at most. A large β always has such a step, and is not compared."
+        f"epochs than without one. They are {number(gain.median(), 2)} times as fast in the "
+        f"median, and {number(gain.max(), 2)} at most. A large β always has such a step, and is "
+        "not compared."
     )

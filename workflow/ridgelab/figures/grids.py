@@ -28,7 +28,7 @@ def gradient_map(descent: pd.DataFrame) -> Chart:
     best = cells.loc[cells.grad_norm.idxmin()]
     chart.caption = (
         f"The smallest gradient norm is {number(best.grad_norm, 2)}, at "
-        f"{pair(best.alpha, best.beta)}; the median cell has {number(cells.grad_norm.median(), 2)}. "
+        f"{pair(best.alpha, best.beta)}; the median is {number(cells.grad_norm.median(), 2)}. "
         "The colours stop at the 95th percentile, so that a few cells do not flatten the rest."
     )
     if zero := int(cells.digits.isna().sum()):

@@ -32,7 +32,7 @@ def samples(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
     logarithmic(whole, "xy")
     gaps = _last(runs, "gap")
     chart.caption = (
-        f"The gap left to the minimum ranges from {number(gaps.min(), 2)} at {pair(*gaps.idxmin())} "
+        f"The final gap to the minimum runs from {number(gaps.min(), 2)} at {pair(*gaps.idxmin())} "
         f"to {number(gaps.max(), 2)} at {pair(*gaps.idxmax())}."
     )
     return chart

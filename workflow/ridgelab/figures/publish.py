@@ -12,6 +12,7 @@ import matplotlib
 import seaborn as sns
 from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.rcsetup import cycler
 
 from ridgelab.figures.chart import PALETTE, Chart
 from ridgelab.storage.atomic import SIGNATURE, replacing, write_text
@@ -26,12 +27,12 @@ warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the SVG still
 
 
 @cache
-def theme() -> dict[str, Any]:
+def theme() -> dict[Any, Any]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return {
         **sns.axes_style("whitegrid"),
         **sns.plotting_context("paper", font_scale=1.15),
-        "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "axes.titley": 1.0,  # spares a costly search for room above each panel
         "grid.color": "0.9",
         "legend.fontsize": 9,

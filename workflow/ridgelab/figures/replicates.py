@@ -34,7 +34,7 @@ def maps(cell_summary: pd.DataFrame) -> Chart:
         right.set_title(f"Share of replicates with the fewest {label(goal)}")
         if (best := cells.loc[cells.wins.idxmax()]).wins:
             sentences.append(
-                f"In {label(goal)}, {pair(best.alpha, best.beta)} wins most often ({best.wins:.0f}%), "
+                f"In {label(goal)}, {pair(best.alpha, best.beta)} wins most ({best.wins:.0f}%), "
                 f"and its median rank is {best.median_rank:g} of {len(cells)}."
             )
     chart.caption = " ".join(sentences) or "No cell reaches the tolerance on any replicate."
@@ -77,8 +77,9 @@ def fits(
     )
     low, high = chosen["loo"].quantile([0.1, 0.9])
     chart.caption = (
-        f"Dots are medians over {len(chosen)} replicates, and bars span the middle 80%. Leave-one-out "
-        f"chooses λ from {number(low, 2)} to {number(high, 2)}. The median ridge coefficient varies "
+        f"Dots are medians over {len(chosen)} replicates, and bars span the middle 80%. "
+        f"Leave-one-out chooses λ from {number(low, 2)} to {number(high, 2)}. "
+        "The median ridge coefficient varies "
         f"{number((width[0] / width[1]).median(), 2)} times as much as in least squares; the least "
         "stable columns are shown."
     )

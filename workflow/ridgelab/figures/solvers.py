@@ -31,7 +31,7 @@ def draw(solvers: pd.DataFrame) -> Chart:
     if len(done):
         first, last = done.iloc[0], done.iloc[-1]
         chart.caption += (
-            f" The cheapest is {label(first.method)}, with {number(first.total)} calls; the dearest "
-            f"is {label(last.method)}, with {number(last.total)}."
+            f" The cheapest is {label(first.method)}, with {number(first.total)} calls; "
+            f"the dearest is {label(last.method)}, with {number(last.total)}."
         )
     return chart

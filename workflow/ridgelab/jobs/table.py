@@ -39,7 +39,7 @@ def run(
                 keys.append(block[scan.key].copy())
         source.require_unchanged()
     remarks.refuse_totals_row(scan)
-    parts, how = Partition(**partition).deal(scan, np.concatenate(keys or [[]]))
+    parts, how = Partition(**partition).deal(scan, np.concatenate([np.empty(0), *keys]))
 
     columns, positions = [], {}
     notes, warnings = [*remarks.notes(scan), how], list(remarks.warnings(scan))

@@ -48,7 +48,7 @@ def interior_minimum(lambdas: Array, curve: Array) -> Choice | None:
 def root_after(lambdas: Array, curve: Array, index: int) -> float:
     """Return the λ between samples `index` and `index + 1` at which the curve changes sign."""
     local = _local_polynomial(lambdas, curve, index)
-    fine = np.linspace(*np.log(lambdas[index : index + 2]), 1001)
+    fine = np.linspace(np.log(lambdas[index]), np.log(lambdas[index + 1]), 1001)
     values = local(fine) * np.sign(curve[index + 1] - curve[index])
     return float(np.exp(np.interp(0, values, fine)))
 

@@ -32,7 +32,9 @@ class Products:
         self.descent = self._descent_tables()
         self.tables = [*self.ridge, *self.descent, *self._analysis_tables()]
         self.figures = self._figures()
-        described = {"config": jobs.config.model_dump(by_alias=True, exclude={"results"})}
+        described: dict[str, Any] = {
+            "config": jobs.config.model_dump(by_alias=True, exclude={"results"})
+        }
         described |= self.provenance
         self.report = self._product(
             "report",

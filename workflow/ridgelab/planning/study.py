@@ -29,7 +29,7 @@ class Study:
             sys.exit(f"{REFUSAL}{error}")
 
     def target(self, products: list[Product]) -> list[str]:
-        """Every target includes the record, so any edit runs at least one product, and so sweeps."""
+        """Every target includes the record, so that any edit leads to a sweep."""
         return [path for product in (*products, self.products.record) for path in product.makes]
 
     def inputs(self, step: Step) -> Callable[[Any], Any]:

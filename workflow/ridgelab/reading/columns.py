@@ -90,8 +90,9 @@ class Labels:
         if (numbers := cells.present & ~cells.parsed[1]).any():
             text = next(iter(self.codes), None) or cells.text[int(cells.parsed[1].argmax())].as_py()
             raise InputError(
-                f"{cells.quote(numbers)}, a number among text such as {text[:60]!r}. List text that "
-                "means a missing value in data.missing, or the column in data.categorical or data.drop."
+                f"{cells.quote(numbers)}, a number among text such as {text[:60]!r}. "
+                "List text that means a missing value in data.missing, or the column in "
+                "data.categorical or data.drop."
             )
 
     def _too_many(self) -> InputError:

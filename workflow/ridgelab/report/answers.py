@@ -17,7 +17,7 @@ SEVERITY = (
 )
 """By the condition number of the standardised XᵀX: Belsley's indices 100, 30 and 10, squared."""
 WRONG_TOOL = 5
-"""How many times cheaper another method must be before gradient descent is called the wrong tool."""
+"""Gradient descent is called the wrong tool if another method is this many times cheaper."""
 
 
 def answers(tables: Tables) -> dict[str, list[str]]:
@@ -117,6 +117,6 @@ def _better_tool(solvers: pd.DataFrame, fewest_loops: float) -> Iterator[str]:
     if len(calls) and fewest_loops > WRONG_TOOL * calls.min():
         armijo = "never does" if np.isinf(fewest_loops) else f"needs {number(fewest_loops)} loops"
         yield (
-            f"Gradient descent is the wrong tool here: {label(calls.idxmin())} reaches the tolerance "
-            f"in {number(calls.min())} calls, where the best Armijo pair {armijo}."
+            f"Gradient descent is the wrong tool here: {label(calls.idxmin())} reaches the "
+            f"tolerance in {number(calls.min())} calls, where the best Armijo pair {armijo}."
         )

@@ -44,7 +44,7 @@ def _edges(choices: pd.DataFrame) -> Iterator[str]:
             f"by {label(choice.criterion)}, {meaning}."
         )
     if others := "; ".join(map(label, edge.criterion[~edge.selected])):
-        yield f"These criteria, which were not selected, run to the edge of the search range: {others}."
+        yield f"Among the other criteria, these run to the edge of the search range: {others}."
 
 
 def _saddles(fits: pd.DataFrame) -> Iterator[str]:
@@ -68,14 +68,14 @@ def _unfinished(runs: pd.DataFrame, what: str, section: str) -> Iterator[str]:
     yield from _capped(runs, what, section)
     if stuck := int(runs.status.isin(["step_underflow", "stalled"]).sum()):
         yield (
-            f"{stuck:,} of {len(runs):,} {what} found no step above descent.min_step that lowers J. "
-            "In float64 the cause is round-off; in exact arithmetic, lower descent.min_step."
+            f"{stuck:,} of {len(runs):,} {what} found no step above descent.min_step that "
+            "lowers J. In float64 the cause is round-off; otherwise, lower descent.min_step."
         )
 
 
 def _capped(runs: pd.DataFrame, what: str, section: str) -> Iterator[str]:
     if len(capped := runs[runs.status == "max_epochs"]):
         yield (
-            f"{len(capped):,} of {len(runs):,} {what} were capped at {capped.epochs.max():,} epochs. "
-            f"Raise {section}.max_epochs to let them finish."
+            f"{len(capped):,} of {len(runs):,} {what} were capped at {capped.epochs.max():,} "
+            f"epochs. Raise {section}.max_epochs to let them finish."
         )

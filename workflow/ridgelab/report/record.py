@@ -18,7 +18,7 @@ def render(about: dict[str, Any], keys: dict[str, str]) -> dict[str, str]:
         "provenance.json": json.dumps(
             {"creator": SIGNATURE, **about, "keys": keys}, indent=2, ensure_ascii=False
         ),
-        "resolved_config.yaml": f"# {SIGNATURE}. Pass it to --configfile to repeat the run.\n{config}",
+        "resolved_config.yaml": f"# {SIGNATURE}. --configfile repeats the run.\n{config}",
     }
 
 

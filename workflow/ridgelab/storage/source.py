@@ -26,7 +26,7 @@ class SourceFile:
 
 
 def identify(path: Path) -> SourceFile:
-    """Digest a file. Every cluster job plans the run anew, so a large file's digest is remembered."""
+    """Digest a file. Every cluster job plans anew, so a large file's digest is remembered."""
     if not path.is_file():
         raise InputError(f"data.path: there is no file {str(path)!r}.")
     if (size := path.stat().st_size) > MAX_BYTES:

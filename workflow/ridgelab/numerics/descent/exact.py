@@ -6,7 +6,7 @@ is one multiplication by a tabulated (1 − t·hᵢ)², two sums, and a search f
 
 Three things make it fast and keep it exact:
 
-- The rung comes from a table indexed by the leading bits of the bound, with no branch to mispredict.
+- The rung comes from a table indexed by the leading bits of the bound, with no branch.
 - Runs that share β take turns, so one run's sums and division overlap the next run's products.
 - An energy can shrink by thousands of orders of magnitude and grow back. Each has a separate
   integer exponent, so none is ever flushed to zero or becomes subnormal.

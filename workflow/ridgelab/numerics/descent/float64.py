@@ -41,7 +41,7 @@ class Matrices:
 
 
 def matrices(spectrum: Spectrum, blocks: Iterable[Rows]) -> Matrices:
-    """Lay out the training rows or, for a tall table, its triangular factor, which has the same J."""
+    """Lay out the training rows or, if they are many, their factor, which has the same J."""
     rows, p = spectrum.train.rows, spectrum.p
     if rows * p > MOST_ENTRIES:
         fitted = spectrum.train.r / np.append(spectrum.scale, 1.0)

@@ -12,6 +12,7 @@ from platformdirs import user_cache_dir
 # inlines from others. Naming the machine code after the whole folder closes that gap.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _VERSION = hashlib.sha256(_SOURCES).hexdigest()[:16]
+_OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -25,6 +26,6 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     chosen = settings.CACHE_DIR
     settings.CACHE_DIR = chosen or user_cache_dir("ridgelab")
     try:
-        return numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function)
+        return numba.njit(**_OPTIONS)(function)
     finally:
         settings.CACHE_DIR = chosen

@@ -1,0 +1,188 @@
+"""Ways to run ridgelab from a test: on arrays, job by job, and through Snakemake."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from snakemake.utils import update_config
+
+from ridgelab.config.validate import resolve
+from ridgelab.numerics.factor import factorise, merge
+from ridgelab.numerics.rows import Rows
+from ridgelab.numerics.spectrum import decompose
+from ridgelab.planning.jobs import Jobs
+from ridgelab.planning.products import Products
+from ridgelab.planning.steps import Fan
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+BIN = Path(sys.executable).parent
+
+TINY = {
+    "data": {"synthetic": {"rows": 40, "features": 6, "signal": 2, "factors": 3}, "folds": 4},
+    "ridge": {"lambdas": [0, 0.5, 2], "grid": []},
+    "descent": {"alphas": [0.3, 0.6], "betas": [0.5, 0.8], "epochs": 100, "tolerance": 0.001},
+    "atlas": {"points": 4, "alpha_range": [0.3, 0.6], "beta_range": [0.5, 0.8]},
+    "replicates": {"seeds": 3},
+    "resonance": {"alphas": [0.4], "phases": 4},
+}
+
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="../shared, with the public data, is absent"
+)
+
+
+def require(available, reason):
+    if not available:
+        (pytest.fail if os.environ.get("RIDGELAB_REQUIRE_TOOLS") else pytest.skip)(reason)
+
+
+def merged(*configs):
+    result = {}
+    for config in configs:
+        update_config(result, deepcopy(config))
+    return result
+
+
+def fitted(x, y, weights=None, intercept=False, standardize=False):
+    """Return the spectrum of some arrays, and their rows. They are dealt into three folds."""
+    weights = np.ones(len(y)) if weights is None else weights
+    rows = Rows(np.column_stack([x, y]).astype(float), weights, np.arange(len(y)) % 3)
+    return decompose(merge(factorise([rows], intercept).folds), intercept, standardize), rows
+
+
+class InProcess:
+    """Runs the jobs that a table needs, without Snakemake's start-up."""
+
+    def __init__(self, results, *configs):
+        self.results = results
+        self.products = Products(Jobs(resolve(merged(*configs, {"results": str(results)}))))
+
+    def __getitem__(self, name):
+        self.make(self.products.maker[name])
+        return pd.read_parquet(self.products.maker[name].outputs[name])
+
+    def make(self, product):
+        if product.marker.exists():
+            return
+        for upstream in product.reads.values():
+            self.make(upstream)
+        self._make_inputs(product)
+        for path in product.makes:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+        product.run()
+
+    def _make_inputs(self, consumer):
+        missing = {Path(path) for path in consumer.needs if not Path(path).exists()}
+        for step in self.products.jobs.steps:
+            if wanted := [path for path in step.paths if path in missing and not path.exists()]:
+                self._make_inputs(step)
+                step.folder.mkdir(parents=True, exist_ok=True)
+                for arguments in (
+                    [[path.stem] for path in wanted] if isinstance(step, Fan) else [[]]
+                ):
+                    step.run(*arguments)
+
+
+def table_study(folder, table, name="table.csv", config=None, **data):
+    """Plan a study of a frame, a file's bytes or text, or a path. It fits every row by default."""
+    path = table if isinstance(table, Path) else folder / name
+    if isinstance(table, pd.DataFrame):
+        table.to_csv(path, index=False)
+    elif not isinstance(table, Path):
+        path.write_bytes(table.encode() if isinstance(table, str) else table)
+    source = {"data": {"path": str(path), "target": "y", "test_fraction": 0} | data}
+    return InProcess(folder / "results", source, config or {})
+
+
+def coefficients_at(study, lam):
+    table = study["coefficients"]
+    return table[table["lambda"] == lam].set_index("feature").value
+
+
+class Workflow:
+    """A folder in which the real workflow runs, on the tiny config and any edits to it."""
+
+    def __init__(self, folder, code=ROOT):
+        folder.mkdir(exist_ok=True)
+        self.folder, self.code, self.results = folder, code, folder / "results"
+        self.configure()
+
+    def configure(self, *edits):
+        self.config = merged(TINY, *edits)
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config))
+
+    def edit_code(self, module, old, new):
+        if self.code == ROOT:
+            self.code = self.folder / "checkout"
+            for name in ("workflow", "profiles"):
+                shutil.copytree(ROOT / name, self.code / name)
+            for name in ("Snakefile", "config.yaml"):
+                shutil.copy(ROOT / name, self.code)
+        path = self.code / "workflow" / "ridgelab" / module
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+    def command(self, *arguments, cores=2):
+        chosen = ["--cores", str(cores)] if cores else []
+        return [
+            str(BIN / "snakemake"),
+            *chosen,
+            "--snakefile",
+            str(self.code / "Snakefile"),
+            *arguments,
+        ]
+
+    def call(self, *arguments, ok=True, cores=2, prefix=(), **options):
+        command = [*prefix, *self.command(*arguments, cores=cores)]
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, timeout=900, **options
+        )
+        output = done.stdout + done.stderr
+        assert (done.returncode == 0) == ok, output
+        return output
+
+    def run(self, *arguments, **options):
+        """Run for real, and count the jobs that finished, by rule."""
+        shutil.rmtree(self.folder / ".snakemake" / "log", ignore_errors=True)
+        self.output = self.call(*arguments, **options)
+        logs = "".join(p.read_text() for p in self.folder.glob(".snakemake/log/*.snakemake.log"))
+        return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", logs))
+
+    def dry_run(self, *arguments):
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", self.call("-n", *arguments), re.M))
+
+    def forget(self):
+        shutil.rmtree(self.folder / ".snakemake")
+
+    def cached(self):
+        return {path: path.stat().st_ino for path in self.results.glob("cache/*/*/*.parquet")}
+
+    def tables(self):
+        return {path.stem: pd.read_parquet(path) for path in self.results.glob("tables/*.parquet")}
+
+    def assert_as_clean(self, clean=None):
+        """The tables equal those of a run from nothing, one job at a time."""
+        if clean is None and self.code == ROOT:
+            study = InProcess(self.folder / "clean", self.config)
+            clean = {
+                name: study[name] for product in study.products.tables for name in product.outputs
+            }
+        elif clean is None:
+            other = Workflow(self.folder / "clean", self.code)
+            other.configure(self.config)
+            other.run("tables", cores=1)
+            clean = other.tables()
+        ours = self.tables()
+        assert ours.keys() == clean.keys()
+        for name, table in ours.items():
+            pd.testing.assert_frame_equal(table, clean[name], check_exact=True, obj=name)

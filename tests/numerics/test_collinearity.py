@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+import ridgelab
+
+
+@pytest.fixture
+def x():
+    return np.random.default_rng(0).normal(size=(60, 7))
+
+
+def test_vifs_equal_those_of_auxiliary_regressions(x):
+    x[:, 2] += 3 * x[:, 0]
+    found = ridgelab.diagnose(x * [1, 1e6, 1e-6, 1, 1, 1, 1] + 5)
+    np.testing.assert_allclose(found.vif, np.linalg.inv(np.corrcoef(x.T)).diagonal(), rtol=1e-8)
+    assert found.cond_scaled == pytest.approx(np.linalg.cond(np.corrcoef(x.T)))
+    np.testing.assert_allclose(found.proportions.sum(axis=1), 1)
+    assert found.summary.startswith("No columns are nearly dependent")
+
+
+def test_separate_dependencies_are_named_separately(x):
+    x[:, 2] = x[:, 0] + x[:, 1] + 0.01 * x[:, 2]
+    x[:, 5] = x[:, 4] + 0.012 * x[:, 5]
+    summary = ridgelab.diagnose(x).summary
+    assert summary == "x1, x2 and x3 are nearly dependent. x5 and x6 are nearly dependent."
+
+
+def test_constant_and_duplicated_columns_are_named(x):
+    x[:, 1], x[:, 6] = 0.1, 2 * x[:, 3]
+    found = ridgelab.diagnose(x, names=list("abcdefg"))
+    assert found.summary == "b is constant. d and g are exactly dependent."
+    assert found.rank == 5 and np.isnan(found.vif[1]) and np.isinf(found.vif).sum() == 2

@@ -1,0 +1,129 @@
+import mpmath
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import oracles
+from helpers import fitted
+from ridgelab.numerics import ridge
+from ridgelab.numerics.factor import factorise, merge
+from ridgelab.numerics.kfold import kfold_mse
+from ridgelab.numerics.leave_one_out import loo_mse
+from ridgelab.numerics.rows import Rows, Truth
+
+cases = pytest.mark.parametrize("shape", ["tall", "wide", "deficient"])
+options = pytest.mark.parametrize("intercept", [False, True])
+
+
+def row_weights(count, weighted):
+    return np.random.default_rng(5).uniform(0.2, 3, count) if weighted else None
+
+
+@cases
+@options
+@pytest.mark.parametrize("weighted", [False, True])
+def test_coefficients_equal_scikit_learn(shape, intercept, weighted):
+    x, y = oracles.random_problem(shape, 0)
+    weights = row_weights(len(y), weighted)
+    spectrum, _ = fitted(x, y, weights, intercept)
+    slopes = ridge.coefficients(spectrum, np.array([0.3]))
+    expected = Ridge(0.3, fit_intercept=intercept).fit(x, y, weights)
+    np.testing.assert_allclose(slopes[0], expected.coef_, atol=1e-10)
+    assert ridge.intercepts(spectrum, slopes)[0] == pytest.approx(expected.intercept_, abs=1e-10)
+
+
+@cases
+@options
+@pytest.mark.parametrize("weighted", [False, True])
+def test_leave_one_out_equals_refitting(shape, intercept, weighted):
+    x, y = oracles.random_problem(shape, 1)
+    weights, lambdas = row_weights(len(y), weighted), np.array([0, 1e-3, 1, 100])
+    spectrum, rows = fitted(x, y, weights, intercept)
+    expected = [oracles.leave_one_out(x, y, lam, weights, intercept) for lam in lambdas]
+    np.testing.assert_allclose(loo_mse(spectrum, [rows], lambdas), expected, rtol=1e-8)
+
+
+def test_leave_one_out_with_a_row_that_has_a_column_to_itself():
+    x, y = oracles.random_problem("tall", 2)
+    x = np.column_stack([x, np.arange(len(y)) == 4])
+    spectrum, rows = fitted(x, y, intercept=True, standardize=True)
+    lambdas = np.array([0, 1e-14, 1])
+    expected = [oracles.leave_one_out(x / x.std(axis=0), y, lam) for lam in (0, 0, 1)]
+    np.testing.assert_allclose(loo_mse(spectrum, [rows], lambdas), expected, rtol=1e-8)
+
+
+@cases
+@options
+def test_gcv_and_df_equal_the_hat_matrix(shape, intercept):
+    x, y = oracles.random_problem(shape, 2)
+    z, n = x - intercept * x.mean(axis=0), len(y)
+    hat = z @ np.linalg.solve(z.T @ z + 2 * np.eye(x.shape[1]), z.T)
+    rss = np.square(y - hat @ y - intercept * y.mean()).sum()
+    scores = ridge.scores(fitted(x, y, intercept=intercept)[0], None, None, np.array([2.0]))
+    assert scores["df"][0] == pytest.approx(hat.trace())
+    assert scores["train_mse"][0] == pytest.approx(rss / n)
+    assert scores["gcv"][0] == pytest.approx(n * rss / (n - hat.trace() - intercept) ** 2)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_kfold_refits_the_scaling_as_a_pipeline_does(ordered):
+    x, y = oracles.random_problem("tall", 3)
+    parts = np.arange(30) // 6
+    folds = factorise([Rows(np.column_stack([x, y]), np.ones(30), parts)], True).folds
+    mean, error = kfold_mse(
+        folds, np.array([4.0]), intercept=True, standardize=True, ordered=ordered
+    )
+    splits = TimeSeriesSplit(4) if ordered else PredefinedSplit(parts)
+    model = make_pipeline(StandardScaler(), Ridge(4.0))
+    scores = -cross_val_score(model, x, y, cv=splits, scoring="neg_mean_squared_error")
+    assert mean[0] == pytest.approx(scores.mean())
+    assert error[0] == pytest.approx(scores.std(ddof=1) / np.sqrt(len(scores)))
+
+
+def test_bias_and_variance_equal_the_matrix_formulas():
+    x, y = oracles.random_problem("wide", 4)
+    truth = Truth(np.arange(9.0), 1.5)
+    estimator = np.linalg.solve(x.T @ x + 2 * np.eye(9), x.T)
+    scores = ridge.scores(fitted(x, y)[0], None, truth, np.array([2.0]))
+    bias = estimator @ x @ truth.weights - truth.weights
+    assert scores["squared_bias"][0] == pytest.approx(bias @ bias)
+    assert scores["variance"][0] == pytest.approx(1.5**2 * np.square(estimator).sum())
+
+
+@pytest.mark.parametrize("lam", [0, 1e-20, 1.0])
+def test_columns_of_wildly_different_scales_keep_every_digit(lam):
+    x, y = oracles.random_problem("tall", 5)
+    x = x * [1e-12, 1e15, 1, 1e-6, 1e9]
+    with mpmath.workprec(400):
+        a, b = mpmath.matrix(x.tolist()), mpmath.matrix(y.tolist())
+        expected = [float(v) for v in mpmath.lu_solve(a.T * a + lam * mpmath.eye(5), a.T * b)]
+    np.testing.assert_allclose(
+        ridge.coefficients(fitted(x, y)[0], np.array([lam]))[0], expected, rtol=1e-10
+    )
+
+
+def test_a_negative_lambda_follows_the_formula_and_a_pole_has_no_fit():
+    spectrum, _ = fitted(np.diag([2.0, 1.0]), [1.0, 1.0])
+    slopes = ridge.coefficients(spectrum, np.array([-0.5, -2.0, -1.0]))
+    np.testing.assert_allclose(slopes[:2], [[2 / 3.5, 2], [1, -1]])
+    assert np.isnan(slopes[2]).all()
+    assert [ridge.has_minimum(spectrum, lam) for lam in (-0.5, -1, -2)] == [True, False, False]
+
+
+def test_streaming_in_blocks_equals_one_block():
+    x, y = oracles.random_problem("tall", 6)
+    values, weights = np.column_stack([x + 1e9, y]), row_weights(30, True)
+    blocks = [
+        Rows(values[i : i + 7], weights[i : i + 7], np.arange(30)[i : i + 7] % 4)
+        for i in range(0, 30, 7)
+    ]
+    factor = merge(factorise(blocks, True).folds)
+    shifted = values - values[0]
+    np.testing.assert_allclose(
+        factor.r.T @ factor.r / weights.sum(),
+        np.cov(shifted.T, aweights=weights, ddof=0),
+        rtol=1e-11,
+    )

@@ -1,0 +1,116 @@
+"""Each baseline beside a plain implementation in the original coordinates."""
+
+import mpmath
+import numpy as np
+import pytest
+from scipy.linalg import expm
+
+import oracles
+from helpers import fitted
+from ridgelab.numerics.descent import dynamics
+from ridgelab.numerics.descent.problem import Limits, quadratic
+from ridgelab.numerics.solvers import METHODS
+from ridgelab.numerics.solvers.loop import Oracle, solve
+
+LAM, TOLERANCE = 0.5, 1e-3
+X, Y = oracles.random_problem("tall", 0)
+H = 2 * (X.T @ X + LAM * np.eye(5))
+MU, L = np.linalg.eigvalsh(H)[[0, -1]]
+PROBLEM = quadratic(fitted(X, Y)[0], LAM)
+
+
+def gradient(w):
+    return oracles.gradient(X, Y, LAM, w)
+
+
+def steepest(step):
+    w = np.zeros(5)
+    while True:
+        yield w
+        w = w - step(gradient(w)) * gradient(w)
+
+
+def armijo(warm):
+    # In float64, rounding would decide some of the last tests.
+    with mpmath.workprec(200):
+        x, y = oracles.precise(X), oracles.precise(Y)
+        _, iterates, calls = oracles.armijo(x, y, LAM, 0.4, 0.7, 9999, TOLERANCE, warm)
+    return iterates.astype(float), calls
+
+
+def barzilai_borwein():
+    old, g = np.zeros(5), gradient(np.zeros(5))
+    yield old
+    w = old - g * (g @ g) / (g @ H @ g)
+    while True:
+        yield w
+        s, change = w - old, gradient(w) - gradient(old)
+        old, w = w, w - gradient(w) * (s @ s) / (s @ change)
+
+
+def nesterov():
+    w = ahead = np.zeros(5)
+    while True:
+        yield ahead
+        w, old = ahead - gradient(ahead) / L, w
+        ahead = w + (w - old) * (L**0.5 - MU**0.5) / (L**0.5 + MU**0.5)
+
+
+def conjugate_gradient():
+    w, residual = np.zeros(5), 2 * X.T @ Y
+    way = residual
+    while True:
+        yield w
+        length = (residual @ residual) / (way @ H @ way)
+        w, new = w + length * way, residual - length * H @ way
+        way, residual = new + way * (new @ new) / (residual @ residual), new
+
+
+PLAIN = {
+    "fixed_step": lambda: steepest(lambda g: 1 / L),
+    "optimal_fixed_step": lambda: steepest(lambda g: 2 / (L + MU)),
+    "exact_line_search": lambda: steepest(lambda g: (g @ g) / (g @ H @ g)),
+    "armijo": lambda: armijo(warm=False)[0],
+    "armijo_warm_start": lambda: armijo(warm=True)[0],
+    "barzilai_borwein": barzilai_borwein,
+    "nesterov": nesterov,
+    "conjugate_gradient": conjugate_gradient,
+}
+
+
+def outcome(method, max_epochs=9999, min_step=1e-16):
+    return solve(
+        Oracle(PROBLEM, Limits(1.0, min_step, max_epochs, TOLERANCE), 0.4, 0.7), *METHODS[method]
+    )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_method_stops_where_its_plain_form_does(method):
+    norms = enumerate(np.linalg.norm(gradient(w)) for w in PLAIN[method]())
+    epochs, norm = next((epoch, norm) for epoch, norm in norms if norm <= TOLERANCE)
+    ours = outcome(method)
+    assert (ours.status, ours.epochs, ours.gradient_calls) == ("converged", epochs, epochs + 1)
+    assert ours.grad_norm == pytest.approx(norm, rel=1e-3, abs=1e-7)
+
+
+@pytest.mark.parametrize("method", ["armijo", "armijo_warm_start"])
+def test_armijo_is_charged_for_each_trial(method):
+    calls = armijo(warm=method != "armijo")[1]
+    assert outcome(method).objective_calls == calls
+
+
+def test_a_method_that_cannot_finish_says_why():
+    assert outcome("fixed_step", max_epochs=3).status == "max_epochs"
+    assert outcome("armijo", min_step=0.5).status == "step_underflow"
+
+
+def test_flow_time_is_when_the_matrix_exponential_meets_the_tolerance():
+    time = dynamics.flow_time(PROBLEM, TOLERANCE)
+    assert np.linalg.norm(expm(-H * time) @ gradient(np.zeros(5))) == pytest.approx(TOLERANCE)
+
+
+def test_a_cycle_is_found_despite_slips_and_not_in_noise():
+    rungs = np.tile([5, 5, 4], 1000)
+    rungs[::200] = 3
+    assert dynamics.cycle(rungs) == 3
+    assert dynamics.cycle(np.random.default_rng(0).integers(4, 6, 3000)) is None

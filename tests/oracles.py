@@ -1,0 +1,76 @@
+"""Slow, plain versions of the numerics. They share no code with the product."""
+
+import mpmath
+import numpy as np
+
+
+def reference_data(seed=2025):
+    """The study's training rows, drawn as its recipe says."""
+    random = np.random.RandomState(seed)
+    x = random.randn(500, 10) @ (0.8 * random.randn(10, 50)) + 0.1 * random.randn(500, 50)
+    truth = np.r_[np.linspace(5, 1, 8) * random.choice([1, -1], 8), np.zeros(42)]
+    y = x @ truth + random.randn(500)
+    train = random.permutation(500)[:350]
+    return x[train], y[train]
+
+
+def random_problem(shape, seed):
+    random = np.random.default_rng(seed)
+    n, p = {"tall": (30, 5), "wide": (5, 9), "deficient": (20, 6)}[shape]
+    x = random.normal(size=(n, p)) * np.geomspace(1, 6, p)
+    if shape == "deficient":
+        x[:, -1], x[:, -2] = x[:, 0], x[:, 1] - 2 * x[:, 2]
+    return x, x @ random.normal(size=p) + random.normal(size=n)
+
+
+def precise(array):
+    """An array of mpmath numbers, on which NumPy's operators work at mpmath's precision."""
+    return np.vectorize(mpmath.mpf, otypes=[object])(np.asarray(array, float))
+
+
+def objective(x, y, lam, w):
+    residual = x @ w - y
+    return residual @ residual + lam * (w @ w)
+
+
+def gradient(x, y, lam, w):
+    return 2 * (x.T @ (x @ w - y) + lam * w)
+
+
+def armijo(x, y, lam, alpha, beta, max_epochs, tolerance=0.0, warm=False):
+    """Backtrack by evaluating J. Return each epoch's rung, every iterate, and the calls of J."""
+    w, rungs, calls = 0 * x[0], [], 1
+    iterates = [w]
+    while len(rungs) < max_epochs and (g := gradient(x, y, lam, w)) @ g > tolerance**2:
+        rung = max(rungs[-1] - 1, 0) if warm and rungs else 0
+        step, value = 1.0, objective(x, y, lam, w)
+        for _ in range(rung):
+            step *= beta
+        calls += 1
+        while value - objective(x, y, lam, w - g * step) < (g @ g) * alpha * step:
+            step, rung, calls = step * beta, rung + 1, calls + 1
+        w = w - g * step
+        rungs.append(rung)
+        iterates.append(w)
+    return rungs, np.array(iterates), calls
+
+
+def ridge(x, y, lam, weights=None, intercept=True):
+    """Return the intercept and the slopes, by least squares on rows augmented with √λ·I."""
+    weights = np.ones(len(y)) if weights is None else weights
+    x_mean, y_mean = (np.average(a, axis=0, weights=weights) * intercept for a in (x, y))
+    root = np.sqrt(weights)
+    left = np.vstack([(x - x_mean) * root[:, None], np.sqrt(lam) * np.eye(x.shape[1])])
+    right = np.r_[(y - y_mean) * root, np.zeros(x.shape[1])]
+    slopes = np.linalg.lstsq(left, right, rcond=1e-11)[0]
+    return y_mean - x_mean @ slopes, slopes
+
+
+def leave_one_out(x, y, lam, weights=None, intercept=True):
+    weights = np.ones(len(y)) if weights is None else weights
+    errors = []
+    for row in range(len(y)):
+        kept = np.arange(len(y)) != row
+        constant, slopes = ridge(x[kept], y[kept], lam, weights[kept], intercept)
+        errors.append(y[row] - constant - x[row] @ slopes)
+    return np.average(np.square(errors), weights=weights)

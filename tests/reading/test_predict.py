@@ -1,0 +1,77 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from helpers import ROOT, table_study
+from ridgelab import InputError
+from ridgelab.predict import predict
+from ridgelab.storage import published
+
+READERS = {"csv": pd.read_csv, "parquet": pd.read_parquet, "xlsx": pd.read_excel}
+
+
+@pytest.fixture
+def apply(tmp_path, sales):
+    study = table_study(tmp_path, sales)
+    lam = study["model_scores"]["lambda"][0]
+    x = pd.get_dummies(sales.drop(columns="y"), drop_first=True).astype(float)
+
+    def run(frame, kind="csv", spelling=(), **options):
+        frame.to_csv(tmp_path / "new.csv", index=False, **options)
+        run.said = predict(
+            study.results, tmp_path / "new.csv", tmp_path / f"out.{kind}", dict(spelling)
+        )
+        return READERS[kind](tmp_path / f"out.{kind}").prediction
+
+    run.expected = make_pipeline(StandardScaler(), Ridge(lam)).fit(x, sales.y).predict(x)
+    return run
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_columns_are_matched_by_name(apply, sales, kind):
+    shuffled = (
+        sales[["promo", "region", "ads", "price"]].rename(columns=str.upper).assign(extra="=1+1")
+    )
+    np.testing.assert_allclose(apply(shuffled, kind), apply.expected)
+
+
+def test_a_table_with_one_category_and_another_dialect(apply, sales):
+    west = sales.region == "west"
+    np.testing.assert_allclose(
+        apply(sales[west], spelling={"decimal": ","}, sep=";", decimal=","), apply.expected[west]
+    )
+
+
+def test_a_row_with_a_gap_keeps_its_place(apply, sales):
+    sales.loc[3, "region"] = sales.loc[5, "ads"] = None
+    assert np.flatnonzero(apply(sales).isna()).tolist() == [3, 5]
+    assert "2 of them are empty" in apply.said
+
+
+def test_what_the_model_cannot_use_is_named(apply, sales, tmp_path):
+    with pytest.raises(InputError, match="no column 'ads'"):
+        apply(sales.drop(columns="ads"))
+    with pytest.raises(InputError, match="'price', 'ads'"):
+        apply(sales.drop(columns=["ads", "price"]))
+    with pytest.raises(InputError, match="'region' has 'east' in data row 1, a category"):
+        apply(sales.assign(region="east"))
+    with pytest.raises(InputError, match="overwrite"):
+        predict(tmp_path / "results", tmp_path / "new.csv", tmp_path / "new.csv", {})
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_model_saved_in_format_1_still_predicts(tmp_path, monkeypatch):
+    # Its ridge column is y = 1 + x + 1.5·[kind is b].
+    model = shutil.copy(ROOT / "tests" / "stored" / "model_format_1.parquet", tmp_path)
+    (tmp_path / "new.csv").write_text("kind,x\na,2\nb,4\n")
+    arguments = (tmp_path / model, tmp_path / "new.csv", tmp_path / "out.csv", {})
+    predict(*arguments)
+    assert pd.read_csv(tmp_path / "out.csv").prediction.tolist() == [3.0, 6.5]
+    monkeypatch.setattr(published, "FORMAT_VERSION", 0)
+    with pytest.raises(InputError, match="newer ridgelab"):
+        predict(*arguments)

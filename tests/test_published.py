@@ -1,0 +1,103 @@
+"""Published results on public data, which is read where it lies."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers import SHARED, coefficients_at, needs_shared, table_study
+
+pytestmark = needs_shared
+DATA = SHARED / "data"
+NIST = [
+    "norris",
+    "pontius",
+    "noint1",
+    "noint2",
+    "filip",
+    "longley",
+    *(f"wampler{k}" for k in range(1, 6)),
+]
+
+
+def published(name):
+    return json.loads((DATA / "published.json").read_text())[name]
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("name", NIST)
+def test_nist_certified_digits(tmp_path, name, standardize):
+    known = published(f"nist_{name}")
+    frame = pd.read_csv(DATA / known["file"], float_precision="round_trip").astype(float)
+    for power in range(2, (known["polynomial_degree"] or 1) + 1):
+        frame[f"x^{power}"] = frame.x**power
+    study = table_study(
+        tmp_path,
+        frame,
+        config={"ridge": {"lambdas": [0]}},
+        intercept=known["intercept"],
+        standardize=standardize,
+    )
+    digits = 11 if name == "longley" else 6.5
+    np.testing.assert_allclose(
+        coefficients_at(study, 0), np.array(known["coef"], float), rtol=10**-digits
+    )
+
+
+def test_prostate(tmp_path):
+    known, frame = published("prostate"), pd.read_csv(DATA / "prostate.csv")
+    predictors = frame.columns[1:9]
+    frame[predictors] = (frame[predictors] - frame[predictors].mean()) / frame[predictors].std()
+    lam = known["ridge"]["derived"]["lam"]
+    options = {"target": "lpsa", "drop": ["id"], "split": "flag", "split_column": "train"}
+    study = table_study(
+        tmp_path, frame, config={"ridge": {"lambdas": [0, lam]}}, standardize=False, **options
+    )
+    np.testing.assert_allclose(coefficients_at(study, 0), known["ls"]["coef"], atol=5e-4)
+    # The book does not re-centre for ridge, which moves its slopes by up to 0.0021.
+    np.testing.assert_allclose(
+        coefficients_at(study, lam)[1:], known["ridge"]["coef"][1:], atol=0.0026
+    )
+    np.testing.assert_allclose(study["ridge_fits"].test_mse, [0.521, 0.492], atol=2.5e-3)
+
+
+def test_mass_on_longley(tmp_path):
+    known = published("longley_mass")
+    grid = {"start": 0.0001, "stop": 0.1, "step": 0.0001}
+    study = table_study(
+        tmp_path, DATA / known["file"], config={"ridge": {"grid": grid}}, target=known["target"]
+    )
+    choices = study["lambda_choices"].set_index("criterion")
+    assert choices.mass_lambda[["hkb", "lawless_wang"]].tolist() == pytest.approx(
+        [known["hkb"], known["lw"]], rel=1e-6
+    )
+    assert choices.grid_lambda["gcv"] == 0.0067
+    np.testing.assert_allclose(coefficients_at(study, 0), known["coef_lam0"], atol=1e-8)
+
+
+def test_hald(tmp_path):
+    known, study = published("hald"), table_study(tmp_path, DATA / "hald_cement.csv")
+    np.testing.assert_allclose(coefficients_at(study, 0), known["coef"], rtol=1e-10)
+    assert 13 * study["ridge_fits"].loo_mse[0] == pytest.approx(known["press"], rel=1e-10)
+    np.testing.assert_allclose(study["features"].vif, known["vif"], rtol=1e-10)
+    assert study["diagnosis"].summary[0] == "x1, x2, x3 and x4 are nearly dependent."
+
+
+def test_on_gasoline_gcv_runs_to_zero_and_leave_one_out_does_not(tmp_path):
+    frame = pd.read_csv(DATA / "gasoline.csv").head(50)
+    choices = table_study(tmp_path, frame, target="octane", standardize=False)["lambda_choices"]
+    assert choices.set_index("criterion").at_edge[["gcv", "loo"]].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "shape"),
+    [("hitters.csv", "Salary", [263, 19]), ("winequality-red.csv", "quality", [1599, 11])],
+)
+def test_public_files_are_read_whole(tmp_path, file, target, shape):
+    assert (
+        table_study(tmp_path, DATA / file, target=target)["diagnosis"]
+        .loc[0, ["n_train", "p"]]
+        .tolist()
+        == shape
+    )

@@ -1,0 +1,42 @@
+"""Both cluster profiles, against a real SLURM."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from helpers import ROOT, Workflow, require
+
+pytestmark = pytest.mark.cluster
+SLURM = ["bash", str(ROOT / "tests" / "slurm.sh")]
+
+
+@pytest.fixture(params=["slurm", "cluster-generic"])
+def submit(request, tmp_path):
+    require(shutil.which("slurmctld") and os.geteuid() == 0, "SLURM is absent, or needs root")
+    workflow = Workflow(tmp_path)
+    profile = ["--profile", str(ROOT / "profiles" / request.param)]
+    return workflow, lambda *words, **options: workflow.call(
+        *words, *profile, cores=None, prefix=SLURM, **options
+    )
+
+
+def test_a_cluster_gives_the_local_tables_in_few_submissions(submit):
+    workflow, call = submit
+    output = call("tables", "--slurm-keep-successful-logs")
+    workflow.assert_as_clean()
+    # 28 cached jobs: the 18 small cells travel in groups, and 4 trivial ones stay local.
+    assert 7 <= len(re.findall("(?i)submitted.*jobid", output)) <= 10
+    logs = [
+        *workflow.folder.glob(".snakemake/slurm_logs/group*/*"),
+        *workflow.folder.glob(".snakemake/log/cluster-*"),
+    ]
+    assert logs and max(log.read_text().count("Building DAG") for log in logs) <= 2
+
+
+def test_a_refusal_on_a_node_reaches_the_terminal(submit):
+    workflow, call = submit
+    (workflow.folder / "bad.csv").write_text("x,y\n1,2\ntwo,3\n4,5\n")
+    workflow.configure({"data": {"path": "bad.csv", "target": "y"}})
+    assert "ridgelab: Column 'x' has 'two' in data row 2" in call("ridge", ok=False)
