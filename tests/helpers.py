@@ -159,7 +159,8 @@ class Workflow:
         return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", logs))
 
     def dry_run(self, *arguments):
-        return Counter(re.findall(r"^(?:local)?rule (\w+):", self.call("-n", *arguments), re.M))
+        counts = dict(re.findall(r"^(\w+) +(\d+)$", self.call("-n", *arguments), re.M))
+        return Counter({rule: int(count) for rule, count in counts.items() if rule != "total"})
 
     def forget(self):
         shutil.rmtree(self.folder / ".snakemake")

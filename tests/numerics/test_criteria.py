@@ -37,7 +37,7 @@ def test_the_l_curve_corner_is_where_finite_differences_put_it():
     ours = l_curve_curvature(fitted(x, y)[0], np.exp(logs))
     np.testing.assert_allclose(ours[2:-2], curvature[2:-2], atol=1e-3 * curvature.max())
     corner = ridgelab.choose_lambda(x, y, criterion="l_curve", intercept=False, standardize=False)
-    peaks = find_peaks(curvature, prominence=0.01)[0]
+    peaks = 2 + find_peaks(curvature[2:-2], prominence=0.01)[0]
     assert np.log(corner.lam) == pytest.approx(logs[peaks[curvature[peaks].argmax()]], abs=0.006)
 
 

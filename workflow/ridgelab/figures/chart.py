@@ -43,10 +43,13 @@ def logarithmic(axes: Axes, which: str) -> None:
     """Use log scales with plain-text ticks, since no label is ever parsed as mathematics."""
     for name in which:
         axis = getattr(axes, f"{name}axis")
-        if not getattr(axes.dataLim, f"{name}max") > 0:
+        least, most = axis.get_minpos(), max(axis.get_data_interval())
+        if not least <= most < np.inf:  # nothing positive to show
             continue
         axes.set(**{f"{name}scale": "log"})
         axes.autoscale_view()
+        if min(axis.get_view_interval()) <= 0:
+            axes.set(**{f"{name}lim": (least / 2, most * 2)})
         low, high = np.log10(sorted(axis.get_view_interval()))
         if high - low < 2:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

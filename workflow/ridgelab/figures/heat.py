@@ -94,4 +94,4 @@ def describe_cells(chart: Chart, axes: Axes, cells: pd.DataFrame, names: dict[st
         spell: Any = label if column == "status" else number
         fields[names.get(column, column)] = [spell(v) for v in values.to_numpy().ravel().tolist()]
     where = {"alphas": values.index.tolist(), "betas": values.columns.tolist()}
-    chart.cells.append((axes, where | {"fields": fields}))
+    chart.cells.append((axes, where | {"fields": list(fields.items())}))

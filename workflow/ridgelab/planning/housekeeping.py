@@ -16,10 +16,14 @@ _KEY = re.compile(r"[0-9a-f]{16}")
 
 def _is_ours(path: Path) -> bool:
     """Every file that ridgelab writes is signed: near its start or, in Parquet, near its end."""
-    if not path.is_file() or not path.stat().st_size:
+    try:
+        with (
+            path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            return content.rfind(SIGNATURE.encode()) >= 0
+    except (OSError, ValueError):  # a folder, an empty file, or one that Snakemake has just removed
         return False
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.rfind(SIGNATURE.encode()) >= 0
 
 
 def _outdated(products: Products) -> list[Path]:
@@ -49,9 +53,9 @@ def sweep(products: Products) -> None:
     current = {product.marker for product in products.all}
     for marker in _markers(products):
         if marker not in current:
-            marker.unlink()
+            marker.unlink(missing_ok=True)
     for path in _outdated(products):
-        path.unlink()
+        path.unlink(missing_ok=True)
 
 
 def prune(products: Products) -> str:
@@ -70,7 +74,8 @@ def prune(products: Products) -> str:
 
 def _markers(products: Products) -> list[Path]:
     found = products.record.marker.parent.glob("*.*")
-    return [path for path in found if _KEY.fullmatch(path.suffix[1:]) and not path.stat().st_size]
+    names = {*products.named, *(f"figure_{name}" for name in FIGURES)}
+    return [path for path in found if path.stem in names and _KEY.fullmatch(path.suffix[1:])]
 
 
 def _key_folders(products: Products) -> Iterator[Path]:

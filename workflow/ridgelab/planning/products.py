@@ -71,7 +71,9 @@ class Products:
         path = "lambda_choices lambda_path ridge_trace filter_factors"
         fits = jobs.with_rows | {"fits": jobs.fit.paths}
         return [
-            self._tables("diagnosis:aggregate", diagnosis, chosen, scaled),
+            self._tables(
+                "diagnosis:aggregate", diagnosis, chosen, scaled | {"split": config.data.split}
+            ),
             self._tables("path:aggregate", path, chosen, scaled),
             self._tables("fits:aggregate", "ridge_fits coefficients", fits),
             self._tables(

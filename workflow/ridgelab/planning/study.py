@@ -66,7 +66,8 @@ class Study:
         if self._swept:
             made = [product for product in self.products.all if product.marker.exists()]
             files = {name: path for product in made for name, path in product.outputs.items()}
-            print(load("report.summary:summarise")(self.products.results, files))
+            design = load("storage.dataset:read_design")(self.jobs.design)
+            print(load("report.summary:summarise")(self.products.results, files, design.warnings))
 
     def fail(self) -> None:
         show_refusals()

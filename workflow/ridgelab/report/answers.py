@@ -80,9 +80,10 @@ def _descent(tables: Tables) -> Iterator[str]:
     cells = to_tolerance(tables["descent"])
     if np.isinf(cells.epochs).all():
         yield f"None of the {len(cells)} pairs reaches the tolerance."
-    elif "recommendation" in tables:
-        for goal, picks in tables["recommendation"].groupby("goal"):
-            yield from _recommended(goal, picks.set_index("kind"))
+    elif "recommendation" in tables and len(picks := _picks(tables["recommendation"])):
+        best = [f"{pair(b.alpha, b.beta)} for the fewest {label(b.goal)}" for b, _ in picks]
+        yield f"Use {', and '.join(best)}."
+        yield from (_reliability(*pick) for pick in picks)
     else:
         for goal in GOALS:
             best = f"{pair(*cells[goal].idxmin())}, with {number(cells[goal].min())}"
@@ -91,25 +92,27 @@ def _descent(tables: Tables) -> Iterator[str]:
         yield from _better_tool(tables["solvers"], cells.total_loops.min())
 
 
-def _recommended(goal: str, picks: pd.DataFrame) -> Iterator[str]:
-    if len(picks) < 2:
-        return
-    best, lucky = picks.loc["recommended"], picks.loc["single_run_winner"]
-    text = f"For the fewest {label(goal)}, use {pair(best.alpha, best.beta)}: "
+def _picks(recommendation: pd.DataFrame) -> list[tuple[pd.Series, pd.Series]]:
+    """Return each goal's recommended cell and its winner of the single run."""
+    by_goal = (rows.set_index("kind") for _, rows in recommendation.groupby("goal"))
+    return [(r.loc["recommended"], r.loc["single_run_winner"]) for r in by_goal if len(r) == 2]
+
+
+def _reliability(best: pd.Series, lucky: pd.Series) -> str:
+    text = f"{pair(best.alpha, best.beta)} takes {number(best.single_run)} {label(best.goal)} here"
     if np.isfinite(best["median"]):
         text += (
-            f"{number(best['median'])} in the median replicate, and {number(best.lower_decile)} to "
-            f"{number(best.upper_decile)} in the middle 80%."
+            f", {number(best['median'])} in the median replicate, and "
+            f"{number(best.lower_decile)} to {number(best.upper_decile)} in the middle 80%."
         )
     else:
-        text += f"{number(best.single_run)} in this run, with no replicates to confirm it."
-    if (best.alpha, best.beta) == (lucky.alpha, lucky.beta):
-        yield f"{text} It also wins this run, with {number(best.single_run)}."
-        return
-    records = {"median replicate": lucky["median"], "median neighbour": lucky.neighbour_median}
-    elsewhere = [f"{number(cost)} in the {name}" for name, cost in records.items() if cost >= 0]
+        text += ", with no replicates to confirm it."
+    if best.single_run <= lucky.single_run:
+        return f"{text} No pair beats it in this run."
+    records = {"replicate": lucky["median"], "neighbouring cell": lucky.neighbour_median}
+    others = [f"{number(cost)} in its median {name}" for name, cost in records.items() if cost >= 0]
     text += f" This one run's winner, {pair(lucky.alpha, lucky.beta)}, takes"
-    yield f"{text} {', '.join([f'{number(lucky.single_run)} here', *elsewhere])}."
+    return f"{text} {', '.join([f'{number(lucky.single_run)} here', *others])}."
 
 
 def _better_tool(solvers: pd.DataFrame, fewest_loops: float) -> Iterator[str]:

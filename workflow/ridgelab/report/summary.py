@@ -12,11 +12,11 @@ READ = ["diagnosis", "data_notes", "lambda_choices", "ridge_fits", "model_scores
 READ += ["roundoff", "atlas", "replicates", "recommendation", "solvers"]
 
 
-def summarise(results: Path, files: Mapping[str, Path]) -> str:
-    """Describe whichever outputs are current."""
+def summarise(results: Path, files: Mapping[str, Path], about_data: list[str]) -> str:
+    """Describe whichever outputs are current. The warnings `about_data` hold for any target."""
     tables = {name: read_table(files[name]) for name in READ if name in files}
     paragraphs = [f"{question} {' '.join(said)}" for question, said in answers(tables).items()]
-    paragraphs += [f"Warning: {text}" for text in cautions(tables)]
+    paragraphs += [f"Warning: {text}" for text in dict.fromkeys(about_data + cautions(tables))]
     wrapped = [
         textwrap.fill(_printable(text), 100, subsequent_indent="  ", break_on_hyphens=False)
         for text in paragraphs

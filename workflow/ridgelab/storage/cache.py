@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,13 +16,17 @@ from ridgelab.errors import InputError
 from ridgelab.storage.atomic import SIGNATURE, replacing
 
 
-def _identity(path: Path) -> bytes:
-    return f"{SIGNATURE} as {'/'.join(path.parts[-3:])}".encode()
+def _identity(path: Path, schema: pa.Schema) -> bytes:
+    """Parquet checksums its pages but not its footer, so this covers the names, types and shapes."""
+    layout = f"{schema.names} {schema.types} {(schema.metadata or {}).get(b'shapes')}"
+    return f"{SIGNATURE} as {'/'.join(path.parts[-3:])} {zlib.crc32(layout.encode())}".encode()
 
 
 @contextmanager
 def writer(path: Path, schema: pa.Schema, compression: str = "zstd") -> Iterator[pq.ParquetWriter]:
-    named = schema.with_metadata({**(schema.metadata or {}), b"ridgelab.cache": _identity(path)})
+    named = schema.with_metadata(
+        {**(schema.metadata or {}), b"ridgelab.cache": _identity(path, schema)}
+    )
     with (
         replacing(path) as scratch,
         pa.OSFile(str(scratch), "wb") as sink,
@@ -30,6 +35,7 @@ def writer(path: Path, schema: pa.Schema, compression: str = "zstd") -> Iterator
             named,
             compression=compression,
             use_dictionary=False,
+            use_compliant_nested_type=False,  # keeps a list's type as it is written
             write_statistics=False,
             write_page_checksum=True,
         ) as parquet,
@@ -43,8 +49,9 @@ def reader(path: Path) -> Iterator[pq.ParquetFile]:
     with pa.OSFile(str(path)) as source:
         try:
             parquet = pq.ParquetFile(source, page_checksum_verification=True)
-            if parquet.schema_arrow.metadata[b"ridgelab.cache"] != _identity(path):
-                raise ValueError("it holds another job's result")
+            schema = parquet.schema_arrow
+            if schema.metadata[b"ridgelab.cache"] != _identity(path, schema):
+                raise ValueError("it is not the file that was written here")
             yield parquet
         except MemoryError:
             raise

@@ -15,7 +15,7 @@ WEAKEST = 50
 
 
 def aggregate(
-    spectrum: Path, design: Path, path: Path, criterion: str, standardize: bool
+    spectrum: Path, design: Path, path: Path, criterion: str, standardize: bool, split: str
 ) -> Tables:
     (decomposed, test), described = read_spectrum(spectrum), read_design(design)
     names, lam = described.features, selected_lambda(path, criterion)
@@ -57,6 +57,11 @@ def aggregate(
     }
     remarks = [("note", text) for text in described.notes]
     remarks += [("warning", text) for text in described.warnings]
+    if split in ("group", "time") and not criterion.startswith(("kfold", "test")):
+        advice = (
+            f"Only K-fold respects the split by {split}. Consider setting ridge.select to kfold."
+        )
+        remarks.append(("warning", advice))
     return {
         "diagnosis": pd.DataFrame([study]),
         "features": pd.DataFrame(features),

@@ -53,7 +53,7 @@ def verdict(cases: Iterable[bool]) -> str:
 def over_cells(passes: pd.Series) -> Finding:
     """Judge a statement about each of several cells, naming the first few exceptions."""
     failed = [pair(*index) for index in passes.index[~passes]]
-    listed = ", ".join(failed[:5]) + (", …" if len(failed) > 5 else "")
+    listed = ", ".join(failed[:5]) + (f" and {len(failed) - 5} more" if len(failed) > 5 else "")
     tally = f"True in {passes.sum()} of {len(passes)} cells"
     return verdict(passes), f"{tally}; not in {listed}." if failed else f"{tally}."
 

@@ -7,7 +7,7 @@ function describe(map, x, y) {
   const row = Math.floor(((bottom + height - y) / height) * map.alphas.length);
   if (!(column in map.betas && row in map.alphas)) return null;
   const cell = row * map.betas.length + column;
-  const lines = Object.entries(map.fields).map(([name, values]) => `${name}: ${values[cell]}`);
+  const lines = map.fields.map(([name, values]) => `${name}: ${values[cell]}`);
   return [`α = ${map.alphas[row]}, β = ${map.betas[column]}`, ...lines].join("\n");
 }
 

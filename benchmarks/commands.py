@@ -1,0 +1,107 @@
+"""Whole Snakemake commands, in wall-clock time. A cold run has no results and no compiled code."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import peers
+from reference import both_grids, scaled_seconds
+from timing import SNAKEMAKE, STUDY, command, row
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def run(name, *words, cores=8, compiled="warm"):
+            (folder := Path(scratch, name)).mkdir(exist_ok=True)
+            return command(
+                [*STUDY, "--cores", cores, *words], folder, NUMBA_CACHE_DIR=f"{scratch}/{compiled}"
+            )
+
+        yield from cold(run, Path(scratch))
+        yield from edits(run, Path(scratch))
+        yield from cores(run)
+
+
+def cold(run, scratch):
+    loop = [scaled_seconds(peers.numpy_loop, 100)]
+    descent = statistics.median(
+        run(f"descent{k}", "descent", compiled=f"cold{k}").seconds for k in range(3)
+    )
+    whole = run("study").seconds
+    loop = statistics.mean([*loop, scaled_seconds(peers.numpy_loop, 100)])
+    table = pd.read_parquet(scratch / "study/results/tables/descent.parquet")
+    assert table.backtracks.sum() == sum(cell.backtracks for cell in both_grids())
+    yield row("Cold `snakemake descent`", descent, "NumPy loop*", loop, "≥ 60×")
+    yield row("Cold `snakemake`, the whole study", whole, "NumPy loop*", loop, "≥ 10×")
+
+
+def edits(run, scratch):
+    (scratch / "Snakefile").write_text("rule one:\n    output: touch('done')\n")
+    trivial = [command([*SNAKEMAKE, "--cores", 8], scratch).seconds for _ in range(4)][1:]
+    idle = statistics.median(run("study").seconds for _ in range(3))
+    yield row(
+        "Nothing to do",
+        idle,
+        "a one-rule Snakefile",
+        statistics.median(trivial),
+        "≤ 3×",
+        faster=False,
+    )
+
+    more = ["--config", "descent={betas: [0.1, 0.2, 0.3, 0.4, 0.5, 0.55, 0.6, 0.7, 0.8, 0.9]}"]
+    figures = scratch / "study/results/figures"
+    before = {path: path.stat().st_mtime_ns for path in figures.glob("*.png")}
+    added = run("study", *more).seconds
+    changed = [path for path, time in before.items() if path.stat().st_mtime_ns != time]
+    for path in (*changed, scratch / "study/results/report.html"):
+        path.unlink()
+    redrawn = run("study", *more).seconds
+    yield row(
+        "Adding a β",
+        added,
+        f"its {len(changed)} figures and the report",
+        redrawn,
+        "little more",
+        faster=False,
+    )
+
+    few = run("few", "descent").seconds
+    many = run(
+        "many", "descent", "--config", "descent={alphas: {start: 0.1, stop: 0.9, num: 90}}"
+    ).seconds
+    yield row("`snakemake descent`, 1,620 cells", many, "162 cells", few, "≤ 12×", faster=False)
+
+
+def cores(run):
+    usage = {}
+    for count in (1, 2, 8):
+        run(f"atlas{count}", "descent")
+        usage[count] = run(f"atlas{count}", "atlas_table", cores=count)
+    start = run("atlas1", "atlas_table", "--forcerun", "atlas_table").seconds
+    one, two = usage[1].seconds, usage[2].seconds
+    yield row("The atlas on two cores, whole command", two, "one core", one, "")
+    yield row(
+        "The same, less start-up and aggregation", two - start, "one core", one - start, "≥ 1.7×"
+    )
+
+    spent = [
+        run(
+            f"blas{n}",
+            "replicate_lambdas_table",
+            "--config",
+            "data={synthetic: {rows: 2000, features: 200}}",
+            "replicates={seeds: 50}",
+            cores=n,
+        ).cpu_seconds
+        for n in (8, 1)
+    ]
+    yield row(
+        "CPU time of BLAS-heavy jobs, `--cores 8`",
+        spent[0],
+        "`--cores 1`",
+        spent[1],
+        "about 1×",
+        faster=False,
+    )

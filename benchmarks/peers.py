@@ -1,0 +1,91 @@
+"""Other ways to run Armijo descent for a number of epochs. Each returns its count of backtracks."""
+
+from functools import cache
+
+import numba
+import numpy as np
+
+
+def numpy_loop(x, y, lam, alpha, beta, epochs):
+    """The obvious loop."""
+
+    def cost(w):
+        misfit = x @ w - y
+        return misfit @ misfit + lam * (w @ w)
+
+    w, backtracks = np.zeros(x.shape[1]), 0
+    for _ in range(epochs):
+        slope = 2 * (x.T @ (x @ w - y) + lam * w)
+        here, promised, step = cost(w), alpha * (slope @ slope), 1.0
+        while here - cost(w - step * slope) < step * promised:
+            step, backtracks = step * beta, backtracks + 1
+        w -= step * slope
+    return backtracks
+
+
+def gram_loop(x, y, lam, alpha, beta, epochs):
+    """The same loop compiled, with J = wᵀAw − 2bᵀw at O(p²) a trial and no allocation."""
+    return _gram_loop(x.T @ x + lam * np.eye(x.shape[1]), x.T @ y, alpha, beta, epochs)
+
+
+@numba.njit
+def _gram_loop(a, b, alpha, beta, epochs):
+    w, trial, product, slope = np.zeros((4, len(b)))
+    here, backtracks = 0.0, 0
+    for _ in range(epochs):
+        for i in range(len(b)):
+            slope[i] = 2 * (product[i] - b[i])
+        promised, step = alpha * np.dot(slope, slope), 1.0
+        while True:
+            for i in range(len(b)):
+                trial[i] = w[i] - step * slope[i]
+            np.dot(a, trial, product)
+            there = 0.0
+            for i in range(len(b)):
+                there += trial[i] * (product[i] - 2 * b[i])
+            if here - there >= step * promised:
+                break
+            step, backtracks = step * beta, backtracks + 1
+        w[:], here = trial, there
+    return backtracks
+
+
+def optimistix_loop(x, y, lam, alpha, beta, epochs):
+    """Optimistix's `BacktrackingArmijo`, stepped inside one compiled loop."""
+    return int(_optimistix()(x, y, lam, alpha, beta, epochs))
+
+
+@cache
+def _optimistix():
+    import jax
+    import jax.numpy as jnp
+    import optimistix
+
+    jax.config.update("jax_enable_x64", True)
+
+    class Solver(optimistix.AbstractGradientDescent):
+        search: optimistix.BacktrackingArmijo
+        descent = optimistix.SteepestDescent()
+        rtol = atol = 0.0
+        norm = staticmethod(optimistix.two_norm)
+
+    @jax.jit
+    def run(x, y, lam, alpha, beta, epochs):
+        def cost(w, _):
+            return jnp.sum((x @ w - y) ** 2) + lam * w @ w, None
+
+        def trial(carry):
+            w, state, accepted, tried = carry
+            w, state, _ = solver.step(cost, w, None, {}, state, frozenset())
+            return w, state, accepted + (state.search_state.step_size == 1), tried + 1
+
+        solver = Solver(optimistix.BacktrackingArmijo(beta, alpha, 1.0))
+        start, scalar = jnp.zeros(x.shape[1]), jax.ShapeDtypeStruct((), jnp.float64)
+        state = solver.init(cost, start, None, {}, scalar, None, frozenset())
+        # Its first step only evaluates the starting point, and is always accepted.
+        *_, accepted, tried = jax.lax.while_loop(
+            lambda c: c[2] <= epochs, trial, (start, state, 0, 0)
+        )
+        return tried - accepted
+
+    return run

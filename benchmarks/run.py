@@ -1,0 +1,19 @@
+"""Measure ridgelab and its peers side by side, check that they agree, and print a Markdown table.
+
+python benchmarks/run.py [kernels] [commands] [tall]
+"""
+
+import os
+import sys
+from importlib import import_module
+
+PARTS = ("kernels", "commands", "tall")
+
+if __name__ == "__main__":
+    print("| Measure | Ours | Beside | Ratio | Target |\n|---|---|---|---|---|")
+    for part in sys.argv[1:] or PARTS:
+        if part not in PARTS:
+            sys.exit(f"The parts are {', '.join(PARTS)}.")
+        for row in import_module(part).measure():
+            print("|", " | ".join(row), "|", flush=True)
+    print(f"\n{os.cpu_count()} cores, Python {sys.version.split()[0]}")
