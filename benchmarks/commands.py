@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+
 import peers
 from reference import both_grids, scaled_seconds
 from timing import SNAKEMAKE, STUDY, command, row

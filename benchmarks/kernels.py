@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 
 import numpy as np
+
 import peers
 from reference import (
     MODES,
@@ -15,10 +16,9 @@ from reference import (
     scaled_seconds,
     trials,
 )
-from timing import in_turn, row
-
 from ridgelab.numerics.descent import exact, float64
 from ridgelab.numerics.descent.problem import Limits, Quadratic
+from timing import in_turn, row
 
 
 def ends(runs):

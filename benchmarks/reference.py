@@ -3,7 +3,6 @@
 from itertools import product
 
 from threadpoolctl import threadpool_limits
-from timing import in_turn
 
 from ridgelab.config.schema import TENTHS, Synthetic
 from ridgelab.numerics.descent import exact
@@ -11,6 +10,7 @@ from ridgelab.numerics.descent.problem import Limits, quadratic
 from ridgelab.numerics.factor import factorise, merge
 from ridgelab.numerics.spectrum import decompose
 from ridgelab.numerics.synthetic import Recipe, generate
+from timing import in_turn
 
 LAM = 1.2
 ROWS = generate(Recipe(**Synthetic().model_dump()), 0.3, 10)[0].training()

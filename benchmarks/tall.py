@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
+
 from timing import STUDY, command, row
 
 MILLION, COLUMNS = 1_000_000, 100

@@ -29,7 +29,7 @@ def published(name):
 @pytest.mark.parametrize("name", NIST)
 def test_nist_certified_digits(tmp_path, name, standardize):
     known = published(f"nist_{name}")
-    frame = pd.read_csv(DATA / known["file"], float_precision="round_trip").astype(float)
+    frame = pd.read_csv(DATA / known["file"], dtype=str).astype(float)
     for power in range(2, (known["polynomial_degree"] or 1) + 1):
         frame[f"x^{power}"] = frame.x**power
     study = table_study(

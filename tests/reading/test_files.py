@@ -57,6 +57,13 @@ SAME = {
     "mixed line ends": (lambda f: csv(f).replace("\n", "\r\n", 9), "t.csv", {}),
     "blank rows": (lambda f: "\n" + with_line(f, "\n,,,,") + "\n,,,,\n\n", "t.csv", {}),
     "title": (lambda f: "Sales, 2026\n\n" + csv(f, sep=";"), "t.csv", {"header_row": 3}),
+    "a line of spaces": (lambda f: with_line(f, "   "), "t.csv", {}),
+    "labels like months": (lambda f: csv(f.assign(region="Market 1 " + f.region)), "t.csv", {}),
+    "categorical codes": (
+        lambda f: f.assign(region=pd.Categorical(pd.Categorical(f.region).codes)).to_parquet(),
+        "t.parquet",
+        {},
+    ),
     "padded cells": (lambda f: csv(f).replace(",", " , "), "t.csv", {}),
     "empty last column": (lambda f: csv(f).replace("\n", ",\n"), "t.csv", {}),
     "Chinese": (
@@ -124,6 +131,27 @@ REFUSED = {
         {},
         "totals row",
     ),
+    "rounded totals": (
+        lambda f: csv(f) + f"{f.price.mean()},{f.ads.sum():.0f},west,True,{f.y.sum():.1f}",
+        {},
+        "totals row",
+    ),
+    "points for thousands": (
+        lambda f: f.assign(ads=["950", "1.200"] * 20),
+        {},
+        r"'1\.200'.*data\.thousands",
+    ),
+    "a leading zero group": (
+        lambda f: "x;y\n1;0.125\n2;1,5\n",
+        {"decimal": ",", "thousands": "."},
+        r"'0\.125'",
+    ),
+    "months as numbers": (
+        lambda f: f.assign(t=["12.2020", "01.2021"] * 20),
+        {"split": "time", "split_column": "t"},
+        "2024-01-31",
+    ),
+    "no weight": (lambda f: f.assign(w=0), {"weights": "w"}, "40 rows have weight 0"),
     "empty column": (lambda f: f.assign(remark=None), {}, r"'remark' is empty.*data\.drop"),
     "empty file": (lambda f: "", {}, "no header"),
     "header alone": (lambda f: f.head(0), {}, "no rows"),
@@ -146,6 +174,12 @@ def test_a_doubtful_table_is_refused_by_cause(tmp_path, sales, save, data, messa
 def test_a_file_that_is_not_its_format_is_refused(tmp_path, sales, name):
     with pytest.raises(InputError, match=name):
         table_study(tmp_path, csv(sales), name)["coefficients"]
+
+
+def test_durations_are_refused_because_their_unit_varies(tmp_path, sales):
+    timed = sales.assign(wait=pd.to_timedelta(sales.price, "s"))
+    with pytest.raises(InputError, match="'wait' holds duration"):
+        table_study(tmp_path, timed.to_parquet(), "t.parquet")["coefficients"]
 
 
 def test_too_many_columns_are_refused(tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,11 @@ from ridgelab import InputError
 from ridgelab.predict import predict
 from ridgelab.storage import published
 
-READERS = {"csv": pd.read_csv, "parquet": pd.read_parquet, "xlsx": pd.read_excel}
+READERS = {
+    "csv": pd.read_csv,
+    "parquet": pd.read_parquet,
+    "xlsx": partial(pd.read_excel, engine="openpyxl"),
+}
 
 
 @pytest.fixture
@@ -51,6 +56,23 @@ def test_a_row_with_a_gap_keeps_its_place(apply, sales):
     sales.loc[3, "region"] = sales.loc[5, "ads"] = None
     assert np.flatnonzero(apply(sales).isna()).tolist() == [3, 5]
     assert "2 of them are empty" in apply.said
+
+
+def test_a_blank_row_does_not_shift_the_row_numbers(apply, sales, tmp_path):
+    np.testing.assert_allclose(
+        apply(sales.drop(1).reindex(sales.index)), np.delete(apply.expected, 1)
+    )
+    assert pd.read_csv(tmp_path / "out.csv").row[:3].tolist() == [1, 3, 4]
+
+
+def test_codes_match_whether_or_not_they_were_saved_as_floats(tmp_path):
+    study = table_study(tmp_path, "z,y\n1.0,1\n2.0,5\n1.0,2\n2.0,6\n", categorical=["z"])
+    assert study["model"].feature.tolist() == ["(intercept)", "z=2"]
+    pd.DataFrame({"z": [2, 1]}).to_parquet(tmp_path / "new.parquet")
+    predict(study.results, tmp_path / "new.parquet", tmp_path / "out.csv", {})
+    assert pd.read_csv(tmp_path / "out.csv").prediction.tolist() == pytest.approx(
+        [5.5, 1.5], abs=0.2
+    )
 
 
 def test_what_the_model_cannot_use_is_named(apply, sales, tmp_path):

@@ -49,6 +49,8 @@ def test_groups_stay_together_in_the_split_and_in_the_folds(tmp_path, sales):
         table_study(tmp_path, sales, split="group", split_column="shop", test_fraction=0.3, folds=3)
     )
     assert pd.Series(parts).groupby(sales.shop).nunique().eq(1).all()
+    advised = table_study(tmp_path, sales, split="group", split_column="shop")["data_notes"]
+    assert "ridge.select to kfold" in advised.text.iloc[-1]
     assert (parts == TEST).sum() == 12 and set(parts) == {TEST, 0, 1, 2}
 
 
@@ -88,7 +90,7 @@ def test_the_glmnet_lambda_solves_glmnets_problem(tmp_path, sales):
     x = sales[["price", "ads"]].to_numpy()
     x, y, spread = x / x.std(axis=0), sales.y.to_numpy(), sales.y.std(ddof=0)
     # glmnet standardises y and its λ with it, then minimises RSS/2n + λ‖w‖²/2.
-    theirs = ElasticNet(choice.glmnet_lambda / spread, l1_ratio=1e-12, tol=1e-12).fit(x, y / spread)
+    theirs = ElasticNet(choice.glmnet_lambda / spread, l1_ratio=1e-9, tol=1e-9).fit(x, y / spread)
     np.testing.assert_allclose(
         theirs.coef_ * spread, oracles.ridge(x, y, choice["lambda"])[1], rtol=1e-6
     )

@@ -115,9 +115,11 @@ def test_the_command_line_in_any_folder(tmp_path, sales):
         "net: $",
         "--results",
         "1.10",
-        "ridge",
         "--config",
-        "data={test_fraction: 0}",
+        "data.test_fraction=0",
+        "ridge",
+        "--drop",
+        "promo",
     )
     assert run.returncode == 0, run.stderr
     assert pd.read_parquet(tmp_path / "1.10/tables/ridge_fits.parquet")["lambda"].tolist() == [
@@ -125,7 +127,7 @@ def test_the_command_line_in_any_folder(tmp_path, sales):
         0.5,
         2,
     ]
-    assert pd.read_parquet(tmp_path / "1.10/tables/diagnosis.parquet").n_train[0] == 40
+    assert "40 training rows, 0 test rows and 4 features" in run.stdout
     assert (
         "Wrote 40 predictions"
         in ridgelab("predict", "1.10", "my sales.csv", "--output", "p.csv").stdout
@@ -146,6 +148,6 @@ def test_the_command_line_in_any_folder(tmp_path, sales):
     ],
 )
 def test_a_table_is_told_from_snakemakes_arguments(target, words, table, all_cores):
-    line = " ".join(snakemake_arguments(target, None, words))
+    line = " ".join(snakemake_arguments({"target": target} if target else {}, None, words))
     assert (f'"path": "{table}"' in line) if table else ('"path"' not in line)
     assert ("--cores all" in line) == all_cores

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from ridgelab import __version__
 from ridgelab.errors import InputError
@@ -20,7 +21,8 @@ def main() -> None:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     try:
         if arguments.command == "run":
-            options = snakemake_arguments(arguments.target, arguments.results, others)
+            data = _given(arguments, "target", "drop", *DIALECT_FLAGS)
+            options = snakemake_arguments(data, arguments.results, others)
             os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
         print(_init() if arguments.command == "init" else _predict(arguments))
     except (InputError, OSError) as error:
@@ -37,13 +39,16 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser(
         "run",
         help="run the study",
-        usage="ridgelab run [TABLE --target COLUMN] [--results DIR] [any Snakemake option]",
-        description="Run the study on TABLE, or as ./config.yaml says, or on the reference data.",
-        epilog="Targets: all (the default), tables, ridge, descent, prune. -n is a dry run.",
+        usage="ridgelab run [TABLE --target COLUMN] [options] [any Snakemake option]",
+        description="Run the study on TABLE, as ./config.yaml says, or on the reference data.",
+        epilog="Set any other key with --config data.split=time. "
+        "Targets: all (the default), tables, ridge, descent, prune. -n is a dry run.",
         allow_abbrev=False,
     )
     run.add_argument("--target", metavar="COLUMN", help="the column to predict")
     run.add_argument("--results", metavar="DIR", help="where every output goes (default: results)")
+
+    run.add_argument("--drop", metavar="COLUMN", action="append", help="leave out; may be repeated")
 
     commands.add_parser("init", help="write a commented config.yaml to edit")
 
@@ -54,9 +59,8 @@ def _parser() -> argparse.ArgumentParser:
         "--output", metavar="FILE", type=Path, required=True, help="CSV, TSV, Parquet or xlsx"
     )
     for name in DIALECT_FLAGS:
-        predict.add_argument(
-            _flag(name), help=f"as data.{name}, if it differs from the training table's"
-        )
+        run.add_argument(_flag(name), help=f"sets data.{name}")
+        predict.add_argument(_flag(name), help=f"as data.{name}, if unlike the training table's")
     return parser
 
 
@@ -72,12 +76,16 @@ def _init() -> str:
 def _predict(arguments: argparse.Namespace) -> str:
     from ridgelab.predict import predict  # the other commands need no numerics
 
-    spelling = {name: value for name in DIALECT_FLAGS if (value := getattr(arguments, name))}
+    spelling = _given(arguments, *DIALECT_FLAGS)
     try:
         return predict(arguments.results, arguments.table, arguments.output, spelling)
     except InputError as error:
         keys = rf"\bdata\.({'|'.join(DIALECT_FLAGS)})\b"
         raise InputError(re.sub(keys, lambda key: _flag(key[1]), str(error))) from None
+
+
+def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def _flag(name: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq", ".xlsx", ".xlsm")
 SETS_CORES = re.compile(r"--(cores|jobs|profile|executor)(=|$)|-[a-zA-Z]*[cj](\d*|all)$")
@@ -16,22 +17,18 @@ def workflow_folder() -> Path:
     )
 
 
-def snakemake_arguments(target: str | None, results: str | None, others: list[str]) -> list[str]:
-    words = [part for word in others for part in _detached(word)]
-    data = {} if target is None else {"target": target}
-    if table := _table(words, target is not None):
+def snakemake_arguments(data: dict[str, Any], results: str | None, others: list[str]) -> list[str]:
+    """`data` holds the keys of that section which were given as flags."""
+    words, settings = _take_settings([part for word in others for part in _detached(word)])
+    if table := _table(words, "target" in data):
         words.remove(table)
-        data["path"] = table
+        data = data | {"path": table}
     # Snakemake parses these as YAML. JSON's quotes keep a column called "a: b" as text, and the
     # slash does the same for a folder called 1.10.
-    settings = [f"data={json.dumps(data, ensure_ascii=False)}"] if data else []
+    settings += [f"data={json.dumps(data, ensure_ascii=False)}"] if data else []
     settings += [] if results is None else [f"results={Path(results)}/"]
-
-    ours = [] if any(map(SETS_CORES.match, words)) else ["--cores", "all"]
-    if given := [place for place, word in enumerate(words, 1) if word in ("--config", "-C")]:
-        words[given[-1] : given[-1]] = settings  # only the last --config counts
-    elif settings:
-        ours += ["--config", *settings]
+    ours = ["--config", *settings] if settings else []
+    ours += [] if any(map(SETS_CORES.match, words)) else ["--cores", "all"]
     for place, word in enumerate(words[1:], 1):
         if (
             words[place - 1] == "--profile"
@@ -40,6 +37,20 @@ def snakemake_arguments(target: str | None, results: str | None, others: list[st
         ):
             words[place] = str(workflow_folder() / word)
     return [*ours, "--snakefile", str(workflow_folder() / "Snakefile"), *words]
+
+
+def _take_settings(words: list[str]) -> tuple[list[str], list[str]]:
+    """Gather every --config, since Snakemake keeps only the last, and nest dotted keys."""
+    rest, settings, inside = [], [], False
+    for word in words:
+        if inside and (setting := re.fullmatch(r"(\w[\w.]*)=(.*)", word, re.DOTALL)):
+            (section, *keys), value = setting[1].split("."), setting[2]
+            settings.append(
+                f"{section}={''.join(f'{{{key}: ' for key in keys)}{value}{'}' * len(keys)}"
+            )
+        elif not (inside := word in ("--config", "-C")):
+            rest.append(word)
+    return rest, settings
 
 
 def _detached(word: str) -> list[str]:

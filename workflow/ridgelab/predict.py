@@ -56,22 +56,23 @@ def predict(results: Path, table: Path, output: Path, spelling: Mapping[str, Any
         blocks = list(_predictions(source, dialect, columns, coefficients))
     if not blocks:
         raise InputError(f"{table.name} has a header but no rows.")
-    values = np.concatenate(blocks)
-    if output.suffix.lower() == ".xlsx" and len(values) > SHEET_ROWS:
+    frame = pd.concat(blocks)
+    if output.suffix.lower() == ".xlsx" and len(frame) > SHEET_ROWS:
         raise InputError(f"A worksheet holds {SHEET_ROWS:,} rows. Write CSV or Parquet instead.")
-    frame = pd.DataFrame({"row": np.arange(1, len(values) + 1), "prediction": values})
     output.parent.mkdir(parents=True, exist_ok=True)
     with replacing(output) as scratch, scratch.open("wb") as file:
         WRITERS[output.suffix.lower()](frame, file)
-    said = f"Wrote {len(values):,} predictions of {about['target']!r} to {output}."
-    if gaps := int(np.isnan(values).sum()):
+    said = f"Wrote {len(frame):,} predictions of {about['target']!r} to {output}."
+    if gaps := int(frame.prediction.isna().sum()):
         said += f" {gaps:,} of them are empty, because their rows have missing values."
+    if len(frame) and frame.row.iloc[-1] > len(frame):
+        said += " Blank rows were skipped; the column `row` has each prediction's place."
     return said
 
 
 def _predictions(
     source: Source, dialect: Dialect, columns: list[Column], coefficients: pd.Series
-) -> Iterator[Array]:
+) -> Iterator[pd.DataFrame]:
     header = Header(source)
     if len(absent := [column.name for column in columns if not header.matches(column.name)]) > 1:
         listed = ", ".join(map(repr, absent[:20])) + (", …" if len(absent) > 20 else "")
@@ -90,7 +91,8 @@ def _predictions(
             cells = block[place]
             values = _positions(cells, column.levels) if column.levels else cells.numbers()
             total += np.where(np.isnan(values), np.nan, slope @ column.encode(values))
-        yield total[filled_rows(block, ~np.isnan(total))]
+        rows = np.flatnonzero(filled_rows(block, ~np.isnan(total)))
+        yield pd.DataFrame({"row": block[0].first_row + rows, "prediction": total[rows]})
 
 
 def _positions(cells: Cells, levels: list[str]) -> Array:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from ridgelab.config.values import (
     RANGE,
@@ -37,6 +37,11 @@ COLUMN = "a column name, or null"
 Character = Annotated[str, Field(min_length=1, max_length=1)]
 
 
+def _tab(value: object) -> object:
+    """A shell, and YAML's single quotes, leave a backslash as it is."""
+    return "\t" if value == "\\t" else value
+
+
 class Synthetic(Section):
     seed: Seed = key(2025, SEED)
     rows: Whole = key(500, "a whole number from 3 to 1e6", ge=3, le=1_000_000)
@@ -51,7 +56,9 @@ class Synthetic(Section):
 class Dialect(Section):
     """How a file spells its table."""
 
-    separator: Auto | Character = key("auto", 'auto, or one character such as ";" or "\\t"')
+    separator: Annotated[Auto | Character, BeforeValidator(_tab)] = key(
+        "auto", 'auto, or one character such as ";" or "\\t"'
+    )
     decimal: Literal["auto", ".", ","] = key("auto", 'auto, "." or ","')
     thousands: Literal[",", ".", " ", "'"] | None = key(None, 'null, ",", ".", " " or "\'"')
     header_row: Auto | Annotated[Whole, Field(ge=1, le=1_000_000)] = key(

@@ -15,7 +15,10 @@ from ridgelab.numerics.rows import LARGEST, Array
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 DRESSED_NUMBER = r"^[-+−(\p{Sc}\s]*[.,]?\d[\d.,'’\s\p{Zs}]*([eE][-+]?\d+)?[)%\p{Sc}\s\p{Zs}]*$"
 """Digits with a decimal comma, thousands separators, a currency sign or a percent sign."""
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)\.?"
+)
 DATE = (
     r"(?i)^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}[-/]\d\d?$|\d\d?/\d{4}$|\d\d?:\d\d|\d{4}年"
     rf"|(\d\d?[- ])?{MONTH}[- ]\d{{1,4}}\b)"
@@ -40,11 +43,13 @@ class Cells:
     def text(self) -> pa.Array:
         """The cells as trimmed text, with missing ones null."""
         try:
+            if pa.types.is_duration(self.raw.type):  # as text, it would lose its unit
+                raise pa.ArrowInvalid
             text = pc.utf8_trim_whitespace(self.raw.cast(pa.string()))
         except pa.ArrowException:
             raise InputError(
                 f"Column {self.name!r} holds {self.raw.type}, not numbers or text. "
-                "List it in data.drop."
+                "Convert it, or list it in data.drop."
             ) from None
         missing = pa.array(["", *self.dialect.missing, *(["nan"] if self.is_typed else [])])
         return pc.if_else(pc.is_in(text, missing), None, text)
@@ -88,10 +93,24 @@ class Cells:
             )
         return values
 
+    def refuse_doubtful_points(self) -> None:
+        """No program writes decimals as 950 in one row and 1.200 in the next."""
+        if self.is_typed or self.dialect.decimal != "auto" or self.dialect.thousands:
+            return
+        plain, grouped = self.like(r"^-?\d{1,3}$"), self.like(r"^-?[1-9]\d{0,2}\.\d{3}$")
+        padded = grouped & self.like("0$")
+        if plain.any() and padded.any() and (plain | grouped)[self.present].all():
+            raise InputError(
+                f"{self.quote(padded)}. If its point separates thousands, set data.thousands to "
+                '"." and data.decimal to ",". If it is a decimal point, set data.decimal to ".".'
+            )
+
     def labels(self) -> pa.Array:
-        """Return the text, with booleans spelt alike whichever program wrote them."""
+        """Return the text, with booleans and codes spelt alike whichever program wrote them."""
         lower = pc.utf8_lower(self.text)
-        plain = pc.utf8_normalize(self.text, "NFC")
+        plain = pc.replace_substring_regex(
+            pc.utf8_normalize(self.text, "NFC"), r"^(-?\d+)\.0$", r"\1"
+        )
         return pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, plain)
 
     def times(self) -> Array:
@@ -107,7 +126,9 @@ class Cells:
         text, thousands = self.text, self.dialect.thousands
         if thousands:
             mark = {" ": r"\p{Zs}", "'": "['’]"}.get(thousands, f"[{thousands}]")
-            grouped = pc.match_substring_regex(text, rf"^[+-]?\d{{1,3}}({mark}\d{{3}})+([.,]\d*)?$")
+            grouped = pc.match_substring_regex(
+                text, rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+([.,]\d*)?$"
+            )
             text = pc.if_else(grouped, pc.replace_substring_regex(text, mark, ""), text)
         if self.dialect.decimal == ",":
             # A point is then no part of a number, and must not pass for one.

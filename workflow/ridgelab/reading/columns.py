@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgelab.errors import InputError
@@ -20,7 +21,8 @@ class Numbers:
     name: str
     remedy: str = ""
     missing: int = 0
-    largest: float = 0.0
+    earlier: float = 0.0
+    """The largest size among the values before the last."""
     total: float = 0.0
     last: float = np.nan
     counts_up: bool = True
@@ -28,10 +30,17 @@ class Numbers:
     def read(self, cells: Cells) -> Array:
         """Return the block's values, with NaN where one is missing."""
         values = cells.numbers(self.remedy)
+        if np.isnan(self.last):
+            cells.refuse_doubtful_points()
         absent = np.isnan(values)
         self.missing += int(absent.sum())
         if len(known := values[~absent] if absent.any() else values):
-            self.largest = max(self.largest, known.max(), -known.min())
+            sizes = (
+                np.nan_to_num(abs(self.last)),
+                known[:-1].max(initial=0),
+                -known[:-1].min(initial=0),
+            )
+            self.earlier = max(self.earlier, *sizes)
             self.total += known.sum()
             if self.counts_up:
                 rises = np.diff(known, prepend=known[0] - 1 if np.isnan(self.last) else self.last)
@@ -40,8 +49,13 @@ class Numbers:
             self.last = known[-1]
         return values
 
+    @property
+    def ends_in_its_sum(self) -> bool:
+        """A displayed total may be rounded, so it need not be exact."""
+        return abs(self.last) > self.earlier and abs(self.total / self.last - 2) < 2e-3
+
     def check(self, rows: int) -> None:
-        if 0 < self.largest < 1 / LARGEST:
+        if 0 < max(self.earlier, abs(self.last)) < 1 / LARGEST:
             raise InputError(
                 f"Every value in column {self.name!r} is below {1 / LARGEST:g} in size. "
                 "Give it in smaller units."
@@ -85,7 +99,7 @@ class Labels:
         if (dates := cells.like(DATE)).any():
             raise InputError(
                 f"{cells.quote(dates)}, which looks like a date or a time. List the column in "
-                "data.drop, or order the rows by it with data.split and data.split_column."
+                "data.drop or data.categorical, or order the rows by it with data.split_column."
             )
         if (numbers := cells.present & ~cells.parsed[1]).any():
             text = next(iter(self.codes), None) or cells.text[int(cells.parsed[1].argmax())].as_py()
@@ -96,7 +110,9 @@ class Labels:
             )
 
     def _too_many(self) -> InputError:
-        remedy = "" if self.declared else " or, if these are categories, in data.categorical"
+        remedy = (
+            "" if self.limit > MAX_LEVELS else " or, if these are categories, in data.categorical"
+        )
         return InputError(
             f"Column {self.name!r} has {len(self.codes):,} or more different texts, such as "
             f"{next(iter(self.codes))[:60]!r}, and looks like an ID. List it in data.drop{remedy}."
@@ -123,13 +139,16 @@ Reader = Numbers | Labels | Times
 
 def predictor(cells: Cells) -> Reader:
     """Settle a predictor's kind from the first block in which it has a value."""
+    if pa.types.is_dictionary(cells.raw.type):  # a categorical of pandas, or a factor of R
+        return Labels(cells.name, MAX_LEVELS, declared=True)
     if _is_numeric(cells):
         return Numbers(cells.name, "A column of labels belongs in data.categorical or data.drop.")
     return Labels(cells.name, MAX_LEVELS, declared=False)
 
 
 def clock(cells: Cells) -> Reader:
-    return Numbers(cells.name) if _is_numeric(cells) else Times(cells.name)
+    months = not cells.is_typed and cells.like(r"^\d\d?\.(19|20)\d\d$")[cells.present].all()
+    return Numbers(cells.name) if _is_numeric(cells) and not months else Times(cells.name)
 
 
 def _is_numeric(cells: Cells) -> bool:

@@ -20,6 +20,9 @@ MAX_COLUMNS = 10_000
 MAX_WORKBOOK_BYTES = 100_000_000
 OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".gz", ".zip", ".pkl", ".feather")
 
+FIRST_REJECT = r"""SELECT line, csv_line FROM reject_errors
+    WHERE regexp_matches(csv_line, '\S') ORDER BY line LIMIT 1"""
+
 Block = list[pa.Array]
 
 
@@ -52,7 +55,10 @@ def _parquet(path: Path, _: Dialect) -> Iterator[Source]:
     def blocks(parquet: pq.ParquetFile, places: list[int]) -> Iterator[Block]:
         with _refusing(path, "Parquet"):
             for batch in parquet.iter_batches(block_rows(len(places) + 1), use_threads=False):
-                yield [batch.column(place) for place in places]
+                named = ((batch.column(place), batch.schema.names[place]) for place in places)
+                yield [
+                    cells.dictionary_encode() if name in coded else cells for cells, name in named
+                ]
 
     with pa.OSFile(str(path)) as file:
         with _refusing(path, "Parquet"):
@@ -60,6 +66,9 @@ def _parquet(path: Path, _: Dialect) -> Iterator[Source]:
                 file, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True
             )
         every = parquet.schema_arrow.names
+        # A categorical of numbers comes back as plain numbers, and only pandas' notes tell.
+        notes = (parquet.schema_arrow.pandas_metadata or {}).get("columns", [])
+        coded = {note["field_name"] for note in notes if note["pandas_type"] == "categorical"}
         # pandas stores an unnamed index as a column, which its owner never sees as one.
         places = [i for i, name in enumerate(every) if not name.startswith("__index_level_")]
         yield Source([every[i].strip() for i in places], blocks(parquet, places))
@@ -71,11 +80,11 @@ def _delimited(path: Path, dialect: Dialect) -> Iterator[Source]:
 
     hint = (
         "If a title stands above the header, set data.header_row to the header's line. "
-        "If the columns are not told apart, set data.separator."
+        "If the columns are not told apart, set data.separator, or look for an unclosed quote."
     )
     # Every cell stays text, so that a stray one can be quoted, and rejects are kept to be named.
     query = """FROM read_csv($path, header=false, all_varchar=true, quote='"', escape='"',
-        comment='', store_rejects=true, rejects_limit=1, skip=$skip{})"""
+        comment='', store_rejects=true, skip=$skip{})"""
     options = {"skip": 0 if dialect.header_row == "auto" else dialect.header_row - 1}
     given: dict[str, Any] = {} if dialect.separator == "auto" else {"sep": dialect.separator}
 
@@ -85,7 +94,7 @@ def _delimited(path: Path, dialect: Dialect) -> Iterator[Source]:
             result = database.sql(query.format(", sep=$sep" if given else ""), params=arguments)
             for batch in result.to_arrow_reader(block_rows(2 * len(result.description))):
                 yield batch.columns
-            rejected = database.execute("SELECT line, csv_line FROM reject_errors").fetchone()
+            rejected = database.execute(FIRST_REJECT).fetchone()
         if rejected:
             raise InputError(
                 f"Line {rejected[0]} of {path.name} does not have one cell for each column of the "
@@ -144,7 +153,10 @@ def _workbook(path: Path, dialect: Dialect) -> Iterator[Source]:
             raise InputError(
                 f"data.sheet: {path.name} has no sheet {name!r}.{suggest(name, sheets)}"
             )
-        hint = "If a title stands above the header, set data.header_row to the header's row."
+        hint = (
+            "If a title stands above the header, set data.header_row to the header's row. "
+            "Formulas count as empty until a spreadsheet program has calculated and saved them."
+        )
         note = f"Read the sheet {name!r}; data.sheet chooses another." if len(sheets) > 1 else ""
         source = _below_header(path, blocks(sheets[name]), f"{hint} {note}".strip())
         yield Source(source.header, source.blocks, source.hint, note)

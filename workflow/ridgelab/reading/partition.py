@@ -10,8 +10,8 @@ from ridgelab.numerics.rows import Array
 from ridgelab.reading.columns import Labels
 from ridgelab.reading.scan import Scan
 
-TRAINING = {"true", "t", "yes", "y", "1", "1.0", "train", "training"}
-TESTING = {"false", "f", "no", "n", "0", "0.0", "test", "testing"}
+TRAINING = {"true", "t", "yes", "y", "1", "train", "training"}
+TESTING = {"false", "f", "no", "n", "0", "test", "testing"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Partition:
         return split.by_flag(np.isin(labels, training)[codes], folds, seed), how
 
     def _training_labels(self, column: Labels) -> list[str]:
-        flag, name = str(self.train_flag).casefold(), column.name.casefold()
+        flag, name = str(self.train_flag).casefold().removesuffix(".0"), column.name.casefold()
         # YAML has already turned an unquoted yes or no into a boolean.
         spellings = {"auto": TRAINING, "true": TRAINING, "false": TESTING}.get(flag, {flag})
         training = [label for label in column.codes if label.casefold() in spellings]

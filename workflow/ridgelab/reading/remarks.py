@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from ridgelab.errors import InputError
 from ridgelab.reading.columns import Numbers
 from ridgelab.reading.scan import Scan
 from ridgelab.storage.dataset import Column
 
 
+def _summed(scan: Scan) -> list[str]:
+    numbers = [reader for reader in scan.readers.values() if isinstance(reader, Numbers)]
+    return [repr(reader.name) for reader in numbers if scan.rows > 4 and reader.ends_in_its_sum]
+
+
 def refuse_totals_row(scan: Scan) -> None:
     """A last row of sums would be fitted as one enormous observation."""
-    numbers = [r for r in scan.readers.values() if isinstance(r, Numbers) and r.last and r.largest]
-    sums = [r for r in numbers if np.isclose(r.total, 2 * r.last, rtol=1e-6, atol=0)]
-    if scan.rows > 4 and len(sums) == len(numbers) > 1:
+    if len(summed := _summed(scan)) > 1:
         raise InputError(
-            "The last row holds the sums of the rows above it. Remove that totals row."
+            f"In {summed[0]} and {summed[1]}, the last row holds the sum of the rows above it. "
+            "Remove that totals row."
         )
 
 
@@ -35,6 +37,8 @@ def warnings(scan: Scan) -> Iterator[str]:
         ]
         listed = ", ".join(where[:5]) + (", …" if len(where) > 5 else "")
         yield f"Dropped {dropped:,} of {scan.rows:,} rows for missing values ({listed})."
+    for name in _summed(scan):
+        yield f"The last value in {name} is the sum of the others. Remove it if it is a totals row."
     for place in scan.predictors:
         reader = scan.readers[place]
         if isinstance(reader, Numbers) and reader.counts_up and scan.rows > 2:

@@ -125,15 +125,21 @@ class Scan:
         if not self.predictors:
             raise InputError("The table has no column left to predict the target from.")
         for place in self._settle.keys() - self.readers.keys():
-            raise InputError(f"Column {self.header.names[place]!r} is empty. List it in data.drop.")
+            name = self.header.names[place]
+            raise InputError(f"Column {name!r} is empty. List it in data.drop. {self.source.hint}")
         for reader in self.readers.values():
             reader.check(self.rows)
         if self.kept < 2:
             worst = max(self.readers.values(), key=lambda reader: reader.missing)
-            cause = f" Column {worst.name!r} lacks the most values; see data.drop."
+            gaps = worst.missing - self.blank
+            causes = {
+                f" Column {worst.name!r} lacks {gaps:,} values.": gaps,
+                f" {self.weightless:,} rows have weight 0.": self.weightless,
+                f" {self.source.hint}": worst.missing >= self.rows,
+            }
             raise InputError(
-                f"Only {self.kept} of {self.rows:,} rows are complete, and a fit needs at least 2."
-                + (cause if worst.missing else "")
+                f"Only {self.kept} of {self.rows:,} rows can be fitted, and a fit needs at least 2."
+                + "".join(cause for cause, applies in causes.items() if applies)
             )
 
 

@@ -32,6 +32,17 @@ def answers(tables: Tables) -> dict[str, list[str]]:
     }
 
 
+def description(tables: Tables) -> str:
+    """Say what was fitted, and how the file was read."""
+    study, notes = tables["diagnosis"].iloc[0], tables["data_notes"]
+    fitted = (
+        f"{study.n_train:,} training rows, {study.n_test:,} test rows and {study.p:,} features, "
+        f"{'' if study.standardized else 'not '}standardised, "
+        f"with {'an' if study.intercept else 'no'} intercept."
+    )
+    return " ".join([fitted, *notes.text[notes.level == "note"]])
+
+
 def _conditioning(tables: Tables) -> Iterator[str]:
     study = tables["diagnosis"].iloc[0]
     grade = next(
@@ -81,8 +92,10 @@ def _descent(tables: Tables) -> Iterator[str]:
     if np.isinf(cells.epochs).all():
         yield f"None of the {len(cells)} pairs reaches the tolerance."
     elif "recommendation" in tables and len(picks := _picks(tables["recommendation"])):
-        best = [f"{pair(b.alpha, b.beta)} for the fewest {label(b.goal)}" for b, _ in picks]
-        yield f"Use {', and '.join(best)}."
+        uses = [f"{pair(b.alpha, b.beta)} for the fewest {label(b.goal)}" for b, _ in picks]
+        yield f"Use {', and '.join(uses)}."
+        if all(np.isfinite([b["median"], b.neighbour_median]).all() for b, _ in picks):
+            yield "These hold up best both on replicates of the data and at neighbouring settings."
         yield from (_reliability(*pick) for pick in picks)
     else:
         for goal in GOALS:

@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 import yaml
 
-from ridgelab.report.answers import answers
+from ridgelab.report.answers import answers, description
 from ridgelab.report.cautions import cautions
 from ridgelab.storage.atomic import SIGNATURE, write_text
 from ridgelab.storage.published import read_table
@@ -32,7 +32,7 @@ def render(
     )
     templates.filters |= {"number": number, "label": label}
     shown = ("lambda_choices", "ridge_fits", "model", "recommendation", "solvers", "findings")
-    notes, source = tables["data_notes"], about["config"]["data"]["path"]
+    source = about["config"]["data"]["path"]
     return templates.get_template("page.html").render(
         signature=SIGNATURE,
         source=source and Path(source).name,
@@ -40,7 +40,7 @@ def render(
         objective=tables["objective"].iloc[0].to_dict(),
         answers=answers(tables),
         cautions=cautions(tables),
-        notes=notes.text[notes.level == "note"].tolist(),
+        description=description(tables),
         rows={name: tables[name].head(MOST_COEFFICIENTS).to_dict("records") for name in shown},
         more_coefficients=len(tables["model"]) > MOST_COEFFICIENTS,
         figures=figures,

@@ -17,7 +17,7 @@ from ridgelab.storage.atomic import SIGNATURE, replacing
 
 
 def _identity(path: Path, schema: pa.Schema) -> bytes:
-    """Parquet checksums its pages but not its footer, so this covers the names, types and shapes."""
+    """Parquet checksums its pages but not its footer, so this covers names, types and shapes."""
     layout = f"{schema.names} {schema.types} {(schema.metadata or {}).get(b'shapes')}"
     return f"{SIGNATURE} as {'/'.join(path.parts[-3:])} {zlib.crc32(layout.encode())}".encode()
 
