@@ -62,3 +62,11 @@ def test_fingerprints_find_the_imports_that_python_does():
                 assert all({node.module, f"{node.module}.{a.name}"} & found for a in node.names), (
                     path
                 )
+
+
+@pytest.mark.parametrize(
+    "module", ["jobs.fit", "jobs.path", "jobs.replicate_fit", "tables.fits", "tables.model"]
+)
+def test_no_edit_to_descent_can_rerun_a_fit(module):
+    reached = [name(path) for path in fingerprint.closure(f"ridgelab.{module}")]
+    assert "numerics/ridge" in reached and not [path for path in reached if "descent" in path]

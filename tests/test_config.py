@@ -59,6 +59,7 @@ def test_auto_follows_the_kind_of_data():
         "loo",
     )
     assert table.data.target == "2026"
+    assert load("data: {test_fraction: 0.0001}").ridge.select == "loo"
     assert resolve(table.model_dump(by_alias=True)) == table
 
 

@@ -99,3 +99,14 @@ def test_the_recommendation_is_not_taken_in_by_luck():
     picks = tables["recommendation"].query("goal == 'epochs'").set_index("kind").alpha
     assert picks.to_dict() == {"recommended": 0.6, "single_run_winner": 0.2}
     assert tables["cell_summary"].query("goal == 'epochs'").win_share.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("descent", "unjudged"),
+    [({"min_step": 1}, [3, 6, 15]), ({"tolerance": 1e30}, [9, 10]), ({"max_epochs": 1}, [11])],
+)
+def test_ties_and_runs_that_never_moved_prove_nothing(tmp_path, descent, unjudged):
+    grid = {"descent": {"alphas": [0.4, 0.8], "betas": [0.6, 0.7, 0.9], **descent}}
+    study = InProcess(tmp_path, TINY, grid)
+    assert set(study["findings"].set_index("id").verdict[unjudged]) == {"not_applicable"}
+    assert study["recommendation"].query("kind == 'single_run_winner'").empty

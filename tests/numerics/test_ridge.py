@@ -105,6 +105,33 @@ def test_columns_of_wildly_different_scales_keep_every_digit(lam):
     )
 
 
+@pytest.mark.parametrize("lam", [0, 1.0])
+def test_large_twins_do_not_swamp_a_small_column(lam):
+    x, y = oracles.random_problem("tall", 7)
+    x = x * [1e-9, 1, 1e9, 1, 1e3]
+    # Twins that share a weight equally are one column of √2 times the size.
+    (expected,) = ridge.coefficients(
+        fitted(x * [1, 1, 2**0.5, 1, 1], y, intercept=True)[0], np.array([lam])
+    )
+    expected[2] /= 2**0.5
+    spectrum, _ = fitted(np.column_stack([x, x[:, 2]]), y, intercept=True)
+    np.testing.assert_allclose(
+        ridge.coefficients(spectrum, np.array([lam]))[0], [*expected, expected[2]], rtol=1e-9
+    )
+
+
+@pytest.mark.parametrize("outlier", ["value", "weight"])
+def test_leave_one_out_with_a_row_that_dominates(outlier):
+    (x, y), weights = oracles.random_problem("tall", 8), np.ones(30)
+    if outlier == "value":
+        x[3, 0] = 999_999_999
+    else:
+        weights[3] = 1e12
+    spectrum, rows = fitted(x, y, weights, intercept=True)
+    expected = [oracles.leave_one_out(x, y, lam, weights) for lam in (0, 1)]
+    np.testing.assert_allclose(loo_mse(spectrum, [rows], np.array([0.0, 1])), expected, rtol=1e-6)
+
+
 def test_a_negative_lambda_follows_the_formula_and_a_pole_has_no_fit():
     spectrum, _ = fitted(np.diag([2.0, 1.0]), [1.0, 1.0])
     slopes = ridge.coefficients(spectrum, np.array([-0.5, -2.0, -1.0]))

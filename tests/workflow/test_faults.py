@@ -99,6 +99,13 @@ def test_someone_elses_file_is_not_overwritten(tmp_path):
     assert (tmp_path / "report.html").read_text() == "my thesis"
 
 
+def test_an_output_that_the_user_replaced_is_not_overwritten(workflow):
+    (table := workflow.results / "tables" / "descent.parquet").write_text("my table")
+    workflow.configure({"descent": {"epochs": 7}})
+    assert "descent.parquet was not written by ridgelab" in workflow.call("descent", ok=False)
+    assert table.read_text() == "my table"
+
+
 def test_a_table_edited_after_planning_is_not_filed_under_its_old_hash(tmp_path, sales):
     study = table_study(tmp_path, sales, config={"ridge": TINY["ridge"]})
     sales.head(30).to_csv(tmp_path / "table.csv", index=False)

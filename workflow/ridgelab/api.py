@@ -123,7 +123,14 @@ def descend(
     # A tolerance of 0 asks for a fixed number of epochs, which the config spells another way.
     settings = resolve({"descent": given | {"tolerance": tolerance or "auto"}}).descent
     goal = RELATIVE_TOLERANCE if tolerance is None else tolerance
-    limits = Limits(initial_step, min_step, settings.max_epochs, goal, relative=tolerance is None)
+    limits = Limits(
+        settings.initial_step,
+        settings.min_step,
+        settings.max_epochs,
+        float(goal),
+        relative=tolerance is None,
+    )
+    (alpha,), (beta,) = settings.alphas, settings.betas
     rows = _rows(x, y, weights)
     spectrum = decompose(merge(factorise([rows], intercept).folds), intercept, standardize)
     problem = quadratic(spectrum, float(lam))

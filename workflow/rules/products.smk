@@ -46,7 +46,7 @@ for page in (*products.figures, products.report):
 rule prune:
     """Delete the cache entries that the current config does not use."""
     log:
-        products.results / "logs" / "prune.log",
+        products.results / "cache" / "logs" / "prune.log",
     localrule: True
     run:
         study.prune()

@@ -31,10 +31,11 @@ def resolve(raw: Mapping[str, Any]) -> Config:
     if problem := next(_conflicts(config), None):
         raise InputError(problem)
     table = config.data.path is not None
+    synthetic_test_rows = round(config.data.synthetic.rows * config.data.test_fraction)
     automatic: dict[str, dict[str, Any]] = {
         "data": {"intercept": table, "standardize": table},
         "ridge": {
-            "select": "loo" if table or not config.data.test_fraction else "test_mse",
+            "select": "loo" if table or not synthetic_test_rows else "test_mse",
             "grid": [] if table else {"start": 0.01, "stop": 10, "num": 500, "log": True},
         },
         "descent": {"lambda": "selected"} if table else {"lambda": 1.2, "tolerance": 1e-3},

@@ -5,7 +5,7 @@ from typing import Any
 
 from ridgelab.numerics.descent import exact
 from ridgelab.numerics.descent.problem import Limits
-from ridgelab.storage.records import read_problem, write_counts
+from ridgelab.storage.runs import read_problem, write_counts
 
 
 def run(

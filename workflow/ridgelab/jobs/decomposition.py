@@ -9,7 +9,7 @@ from ridgelab.storage.dataset import Dataset
 
 
 def run(data: list[Path], intercept: bool, standardize: bool, spectrum: Path, folds: Path) -> None:
-    factors = factorise(Dataset(*data).blocks(), intercept)
+    factors = factorise(Dataset(*data), intercept)
     decomposed = decompose(merge(factors.folds), intercept, standardize)
     write_record(folds, dict(enumerate(factors.folds)))
     write_record(spectrum, {"spectrum": decomposed, "test": factors.test})

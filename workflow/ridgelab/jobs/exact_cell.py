@@ -6,7 +6,7 @@ from typing import Any
 from ridgelab.numerics.descent import exact
 from ridgelab.numerics.descent.problem import Limits
 from ridgelab.storage.cache import write_record
-from ridgelab.storage.records import read_problem
+from ridgelab.storage.runs import read_problem
 
 
 def run(problem: Path, limits: dict[str, Any], alpha: float, beta: float, output: Path) -> None:

@@ -26,7 +26,7 @@ def run(
     traced = trace(
         decomposed,
         read_factors(folds, test),
-        dataset.blocks(),
+        dataset,
         np.union1d(search, grid),
         truth=read_design(dataset.design).truth,
         standardize=standardize,

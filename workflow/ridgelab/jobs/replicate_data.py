@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ridgelab.errors import InputError
 from ridgelab.numerics import resample, synthetic
-from ridgelab.numerics.descent.problem import Quadratic, quadratic
 from ridgelab.numerics.factor import Factors, factorise, merge
 from ridgelab.numerics.rows import Rows, Truth
 from ridgelab.numerics.spectrum import Spectrum, decompose
-from ridgelab.storage.cache import write_record
 from ridgelab.storage.dataset import Dataset
-from ridgelab.storage.records import read_problem, read_spectrum
+from ridgelab.storage.records import read_spectrum
 
 
 @dataclass(frozen=True)
@@ -37,30 +34,9 @@ def replicates(
         )
     else:
         stride = -(-original.train.rows // drawing["max_rows"])
-        pool = resample.thin(Dataset(*data).blocks(), stride)
+        pool = resample.thin(Dataset(*data), stride)
         draws = ((resample.bootstrap(pool, seed), None) for seed in seeds)
     for seed, (rows, truth) in zip(seeds, draws, strict=True):
         factors = factorise([rows], original.intercept)
         decomposed = decompose(merge(factors.folds), original.intercept, drawing["standardize"])
         yield Replicate(seed, rows, truth, factors, decomposed)
-
-
-def problems(
-    data: list[Path],
-    spectrum: Path,
-    problem: Path,
-    drawing: dict[str, Any],
-    seeds: list[int],
-    output: Path,
-) -> None:
-    """Pose each replicate's objective at the λ of the main run."""
-    lam = read_problem(problem).lam
-    drawn = replicates(data, spectrum, drawing, seeds)
-    write_record(output, {replicate.seed: _posed(replicate.spectrum, lam) for replicate in drawn})
-
-
-def _posed(spectrum: Spectrum, lam: float) -> Quadratic | None:
-    try:
-        return quadratic(spectrum, lam)
-    except InputError:
-        return None

@@ -9,7 +9,7 @@ import numpy as np
 from ridgelab.numerics.descent import exact
 from ridgelab.numerics.descent.dynamics import detuning
 from ridgelab.numerics.descent.problem import Limits
-from ridgelab.storage.records import read_problem, write_counts
+from ridgelab.storage.runs import read_problem, write_counts
 
 
 def run(

@@ -8,7 +8,7 @@ from ridgelab.numerics.descent.problem import Limits
 from ridgelab.numerics.solvers import METHODS
 from ridgelab.numerics.solvers.loop import Oracle, solve
 from ridgelab.storage.cache import write_record
-from ridgelab.storage.records import read_problem
+from ridgelab.storage.runs import read_problem
 
 
 def run(problem: Path, limits: dict[str, Any], alpha: float, beta: float, solvers: Path) -> None:

@@ -1,12 +1,13 @@
 """Exact leave-one-out error for many λ in one pass over the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ridgelab.numerics.ridge import resolvent
-from ridgelab.numerics.rows import Array, Rows
-from ridgelab.numerics.spectrum import Spectrum
+from ridgelab.numerics.factor import factorise, merge
+from ridgelab.numerics.ridge import held_out_mse, resolvent
+from ridgelab.numerics.rows import TEST, Array, Rows
+from ridgelab.numerics.spectrum import Spectrum, decompose
 
 CHUNK = 512
 """Rows scored at once: few enough that the intermediate products stay in the processor's cache."""
@@ -20,14 +21,15 @@ def loo_mse(spectrum: Spectrum, blocks: Iterable[Rows], lambdas: Array) -> Array
 
         r = r₀ + Σ u·d·c        1 − h = (1 − h₀) + Σ u²·d
 
-    A row that least squares fits exactly has r₀ = 1 − h₀ = 0. Then λ cancels from the ratio, and
-    at λ = 0 the result is that of refitting with minimum norm.
+    If least squares interpolates, r₀ = 1 − h₀ = 0 in every row. Then λ cancels from the ratio, and
+    at λ = 0 the result is that of refitting with minimum norm. Otherwise a row whose 1 − h₀ is
+    lost to rounding is really refitted, which reads `blocks` a second time.
     """
-    inverse = resolvent(spectrum, lambdas).T
+    inverse = resolvent(spectrum, lambdas).T * (lambdas if spectrum.spare_rows else 1.0)
     explained = inverse * spectrum.projection[:, None]
     to_u = spectrum.v / spectrum.sigma
-    exact_fit = min(spectrum.precision, 1e-6) if spectrum.spare_rows else np.inf
-    total = np.zeros(len(lambdas))
+    too_little = min(1e-7 + 100 * spectrum.precision, 1e-3)
+    total, dominant, seen = np.zeros(len(lambdas)), [], 0
     for rows in map(Rows.training, blocks):
         for start in range(0, len(rows), CHUNK):
             weights = rows.weights[start : start + CHUNK]
@@ -35,14 +37,41 @@ def loo_mse(spectrum: Spectrum, blocks: Iterable[Rows], lambdas: Array) -> Array
             fitted *= np.sqrt(weights)[:, None]
             u = fitted[:, :-1] @ to_u
             squares = u * u
-            slack = 1 - spectrum.intercept * weights / spectrum.train.weight - squares.sum(axis=1)
             residual, complement = u @ explained, squares @ inverse
-            free = (slack > exact_fit)[:, None]
-            penalty = lambdas if free.all() else np.where(free, lambdas, 1.0)
-            residual *= penalty
-            residual += free * (fitted[:, -1] - u @ spectrum.projection)[:, None]
-            complement *= penalty
-            complement += free * slack[:, None]
+            if spectrum.spare_rows:
+                slack = (
+                    1 - spectrum.intercept * weights / spectrum.train.weight - squares.sum(axis=1)
+                )
+                lost = np.flatnonzero(slack < too_little)
+                dominant += (seen + start + lost).tolist()
+                slack[lost] = np.inf
+                residual += (fitted[:, -1] - u @ spectrum.projection)[:, None]
+                complement += slack[:, None]
             residual /= complement
             total += np.einsum("ij,ij->j", residual, residual)
+        seen += len(rows)
+    if dominant:
+        total += _refitted_errors(spectrum, blocks, dominant, lambdas)
     return total / spectrum.train.weight
+
+
+def _refitted_errors(
+    spectrum: Spectrum, blocks: Iterable[Rows], dominant: list[int], lambdas: Array
+) -> Array:
+    """Sum the squared errors of the training rows at those positions, each left out in turn."""
+
+    def dealt() -> Iterator[Rows]:
+        seen = 0
+        for rows in map(Rows.training, blocks):
+            places = seen + np.arange(len(rows))
+            parts = np.where(np.isin(places, dominant), places, TEST)
+            yield Rows(rows.values / np.append(spectrum.scale, 1.0), rows.weights, parts)
+            seen += len(rows)
+
+    factors = factorise(dealt(), spectrum.intercept)
+    total, ordinary = np.zeros(len(lambdas)), [factors.test] if factors.test else []
+    for k, row in enumerate(factors.folds):
+        others = merge(ordinary + factors.folds[:k] + factors.folds[k + 1 :])
+        refitted = decompose(others, spectrum.intercept, standardize=False)
+        total += row.weight * held_out_mse(refitted, row, lambdas)
+    return total

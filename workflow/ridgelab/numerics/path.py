@@ -53,7 +53,7 @@ def trace(
     standardize: bool,
     ordered: bool,
 ) -> Path:
-    """Score each λ, reading the rows once."""
+    """Score each λ. Only leave-one-out reads the rows."""
     mean, error = kfold_mse(
         factors.folds,
         lambdas,

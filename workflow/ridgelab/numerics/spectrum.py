@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr, solve_triangular
 
 from ridgelab.numerics.factor import Factor
 from ridgelab.numerics.rows import Array
@@ -74,22 +74,50 @@ def decompose(train: Factor, intercept: bool, standardize: bool) -> Spectrum:
 
     basis, signal, _ = np.linalg.svd(x[:, varies] / noise[varies], full_matrices=False)
     rank = min(int((signal > np.sqrt(varies.sum())).sum()), train.rows - intercept)
-    basis = basis[:, :rank]
-    rotation, sigma, right = _graded_svd(basis.T @ (x / scale)[:, varies])
+    basis, saturated = basis[:, :rank], rank == train.rows - intercept
+    reduced = basis.T @ (x / scale)[:, varies]
+    if rank < varies.sum() and not saturated and _is_graded(reduced):
+        directions, reduced = _without_dependent_columns(reduced, (noise / scale)[varies])
+        rotation, sigma, right = _graded_svd(reduced)
+        right = directions @ right
+    else:
+        rotation, sigma, right = _graded_svd(reduced)
     v = np.zeros((len(scale), rank))
     v[varies] = right
 
     explained = basis.T @ y
-    saturated = rank == train.rows - intercept
     residual = 0.0 if saturated else float(np.square(y - basis @ explained).sum())
     precision = 1 / signal[rank - 1] if rank else EPS
     return Spectrum(sigma, v, rotation.T @ explained, residual, scale, precision, intercept, train)
 
 
+def _is_graded(matrix: Array) -> bool:
+    lengths = np.linalg.norm(matrix, axis=0)
+    return bool(matrix.size and lengths.max() >= 100 * lengths.min())
+
+
+def _without_dependent_columns(wide: Array, noise: Array) -> tuple[Array, Array]:
+    """Return an orthonormal basis Q of the row space, and the square matrix `wide`·Q.
+
+    The rounding noise between two large twins can exceed the whole of a small column, and would
+    stand in for it. So each dependent column is written in terms of independent ones, and the
+    terms that noise could account for are set to exactly zero.
+    """
+    rank = len(wide)
+    r, order = qr(wide / noise, mode="r", pivoting=True)
+    inverse = solve_triangular(r[:, :rank], np.eye(rank))
+    terms = inverse @ r[:, rank:]
+    doubt = np.outer(np.linalg.norm(inverse, axis=1), 1 + np.abs(terms).sum(axis=0))
+    terms[np.abs(terms) < np.minimum(doubt, 1e-6 * np.abs(terms).max(axis=0))] = 0
+    kept, dependent = order[:rank], order[rank:]
+    terms *= noise[dependent] / noise[kept, None]
+    directions, mixing = np.linalg.qr(np.vstack([np.eye(rank), terms.T]))
+    return directions[order.argsort()], wide[:, kept] @ mixing.T
+
+
 def _graded_svd(wide: Array) -> tuple[Array, Array, Array]:
     """Return U, σ and V, accurate for the smallest σ even if column sizes differ wildly."""
-    lengths = np.linalg.norm(wide, axis=0)
-    if wide.size == 0 or lengths.max() < 100 * lengths.min():
+    if not _is_graded(wide):
         u, sigma, vt = np.linalg.svd(wide, full_matrices=False)
         return u, sigma, vt.T
     # Jacobi with full pivoting (joba = F) is slower, but its error is relative to each σ.

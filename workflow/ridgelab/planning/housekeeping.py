@@ -38,13 +38,12 @@ def refuse_to_overwrite(products: Products) -> None:
     """Snakemake deletes a job's outputs before it runs, so look before it does."""
     if products.results.exists() and not products.results.is_dir():
         raise InputError(f"results must name a folder, and {products.results} is a file.")
-    marked = {marker.stem for marker in _markers(products)}
     for product in products.all:
-        for path in product.outputs.values() if product.name not in marked else ():
+        for path in product.outputs.values():
             if path.exists() and not _is_ours(path):
                 raise InputError(
-                    f"{path} was not written by ridgelab, and would be overwritten. "
-                    "Move it, or set results to another folder."
+                    f"{path} was not written by ridgelab, or is damaged, and would be overwritten. "
+                    "Move or delete it, or set results to another folder."
                 )
 
 

@@ -147,7 +147,7 @@ class Jobs:
         )
         self.replicate_problem = self._fan(
             "replicate_problem",
-            "jobs.replicate_data:problems",
+            "jobs.replicate_problem:run",
             self.with_rows | self.posed,
             drawing,
             batches,

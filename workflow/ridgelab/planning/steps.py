@@ -48,7 +48,7 @@ class Step:
 
     @property
     def log(self) -> str:
-        return str(self.results / "logs" / f"{self.name}.log")
+        return str(self.results / "cache" / "logs" / f"{self.name}.log")
 
     @property
     def needs(self) -> list[str]:
@@ -108,7 +108,7 @@ class Fan(Step):
 
     @property
     def log(self) -> str:
-        return str(self.results / "logs" / self.name / "{member}.log")
+        return str(self.results / "cache" / "logs" / self.name / "{member}.log")
 
     def run(self, member: str) -> None:
         with reporting(self.log.format(member=member)):

@@ -24,7 +24,8 @@ class Study:
         try:
             self.jobs = Jobs(resolve(config))
             self.products = Products(self.jobs)
-            housekeeping.refuse_to_overwrite(self.products)
+            if workflow.is_main_process:
+                housekeeping.refuse_to_overwrite(self.products)
         except (InputError, OSError) as error:
             sys.exit(f"{REFUSAL}{error}")
 

@@ -91,6 +91,8 @@ def _descent(tables: Tables) -> Iterator[str]:
     cells = to_tolerance(tables["descent"])
     if np.isinf(cells.epochs).all():
         yield f"None of the {len(cells)} pairs reaches the tolerance."
+    elif not cells.epochs.any():
+        yield "Any: w = 0 already meets the tolerance."
     elif "recommendation" in tables and len(picks := _picks(tables["recommendation"])):
         uses = [f"{pair(b.alpha, b.beta)} for the fewest {label(b.goal)}" for b, _ in picks]
         yield f"Use {', and '.join(uses)}."

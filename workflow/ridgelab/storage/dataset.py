@@ -74,8 +74,8 @@ class Dataset:
     layout: Path
     design: Path
 
-    def blocks(self) -> Iterator[Rows]:
-        """Stream the encoded rows."""
+    def __iter__(self) -> Iterator[Rows]:
+        """Stream the encoded rows, in blocks."""
         design, layout = read_design(self.design), cache.read_record(self.layout)
         positions = layout.get("positions", {})
         width, start = len(design.features) + 1, 0

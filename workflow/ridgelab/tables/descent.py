@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.numerics.descent.problem import Quadratic
-from ridgelab.storage.records import read_problem, read_run
+from ridgelab.storage.runs import read_problem, read_run
 from ridgelab.tables.publish import Tables
 
 COLUMNS = {

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ridgelab.numerics.descent import dynamics
 from ridgelab.numerics.descent.problem import Limits
-from ridgelab.storage.records import read_problem, read_run
+from ridgelab.storage.runs import read_problem, read_run
 from ridgelab.tables.publish import Tables
 from ridgelab.tables.replay import Replayer
 

@@ -19,7 +19,7 @@ def aggregate(fits: list[Path], data: list[Path], spectrum: Path) -> Tables:
     scores = pd.DataFrame([record["scores"] for record in records])
     scores.insert(0, "lambda", lambdas)
     # Leave-one-out needs the rows, so all the λ share one pass here.
-    scores.insert(3, "loo_mse", loo_mse(decomposed, dataset.blocks(), lambdas))
+    scores.insert(3, "loo_mse", loo_mse(decomposed, dataset, lambdas))
     scores["is_minimum"] = [record["is_minimum"] for record in records]
 
     first = 0 if decomposed.intercept else 1

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ridgelab.numerics.descent.history import History, envelope
 from ridgelab.storage.dataset import read_design
-from ridgelab.storage.records import read_run
+from ridgelab.storage.runs import read_run
 from ridgelab.tables.publish import Tables
 from ridgelab.tables.replay import Replayer, history_frame
 

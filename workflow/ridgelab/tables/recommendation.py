@@ -27,7 +27,7 @@ def aggregate(descent: pd.DataFrame, replicates: pd.DataFrame, atlas: pd.DataFra
         summaries.append(summary)
         for kind, column in (("recommended", "score"), ("single_run_winner", "single_run")):
             best = summary.sort_values([column, "single_run"], kind="stable").head(1)
-            picks.append(best[np.isfinite(best[column])].assign(kind=kind))
+            picks.append(best[np.isfinite(best[column]) & (best[column] > 0)].assign(kind=kind))
     leading = ["goal", *PAIR]
     return {
         "cell_summary": pd.concat(summaries).set_index(leading).reset_index(),

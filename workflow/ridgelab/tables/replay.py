@@ -11,7 +11,8 @@ from ridgelab.numerics.descent.history import History, Iterates, exact_iterates,
 from ridgelab.numerics.descent.problem import Limits
 from ridgelab.numerics.rows import Array
 from ridgelab.storage.dataset import Dataset
-from ridgelab.storage.records import read_problem, read_run, read_spectrum
+from ridgelab.storage.records import read_spectrum
+from ridgelab.storage.runs import read_problem, read_run
 
 
 class Replayer:
@@ -21,7 +22,7 @@ class Replayer:
 
     @cached_property
     def matrices(self) -> float64.Matrices:
-        return float64.matrices(self.spectrum, self.dataset.blocks())
+        return float64.matrices(self.spectrum, self.dataset)
 
     def iterates(self, path: Path, epochs: int | None = None) -> tuple[Array, Iterates]:
         """Return a cell's steps and its iterates, as far as `epochs`."""

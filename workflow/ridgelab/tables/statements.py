@@ -26,12 +26,14 @@ def _timid(table: pd.DataFrame) -> pd.Series:
 def _typical_cost(run: Evidence) -> float:
     if not np.isfinite(median := run.costs.total_loops.median()):
         raise NotApplicable("typical cost, because most cells never reach the tolerance")
+    if not median:
+        raise NotApplicable("cost to compare, because the start already meets the tolerance")
     return float(median)
 
 
 def _ranked_by_gradient(run: Evidence) -> pd.DataFrame:
-    if (run.fixed.status == "converged").mean() >= 0.5:
-        raise NotApplicable("ranking per epoch, because the gradient reaches 0 in most cells")
+    if (run.fixed.status == "max_epochs").mean() <= 0.5:
+        raise NotApplicable("ranking per epoch, because most cells end before the fixed epochs")
     return run.fixed
 
 
@@ -103,7 +105,7 @@ def large_beta_is_best(run: Evidence) -> Finding:
     fixed = _ranked_by_gradient(run)
     rows = fixed[fixed.alpha.between(0.5, 0.8)]
     some(rows[rows.beta != 0.9], "other β to compare with")
-    best = rows.grad_norm == rows.grad_norm.groupby(level="alpha").transform("min")
+    best = rows.grad_norm.groupby(level="alpha").rank(method="max") == 1
     return over_cells(best[some(rows[rows.beta == 0.9], "such cell with β = 0.9").index])
 
 
@@ -146,8 +148,8 @@ def lucky_pair_is_cheapest(run: Evidence) -> Finding:
 
     Two cases: it has the fewest total loops, and it is among the cheapest 5% of cells."""
     own, loops = cell(run.costs, 0.4, 0.6).total_loops, run.costs.total_loops
-    if len(loops) == 1 or np.isinf(loops.min()):
-        raise NotApplicable("other converged cell to compare with")
+    if loops.nunique() == 1:
+        raise NotApplicable("cell of another cost to compare with")
     cheaper = int((loops < own).sum())
     numbers = (
         f"It ranks {cheaper + 1} of {len(loops)}, with {number(own)} loops. "
@@ -161,8 +163,8 @@ def lucky_steps_are_constant(run: Evidence) -> Finding:
 
     Their standard deviation is below a quarter of their mean."""
     lucky = cell(run.dynamics, 0.4, 0.6)
-    if not lucky.epochs:
-        raise NotApplicable("step in that cell")
+    if lucky.epochs < 10:
+        raise NotApplicable("ten or more steps in that cell")
     numbers = (
         f"They take from {lucky.lowest_rung} to {lucky.highest_rung} backtracks, and their "
         f"standard deviation is {lucky.step_variation:.2f} times their mean."

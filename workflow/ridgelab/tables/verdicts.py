@@ -62,6 +62,7 @@ def trend_in_beta(table: pd.DataFrame, column: str) -> pd.Series:
     """Return, for each α, the rank correlation of a column with β. A flat row has none."""
     if table.beta.nunique() < 3:
         raise NotApplicable("row of three or more β")
+    some(table.dropna(subset=column), f"measure of {column}")
     ranks = table[column].unstack().rank(axis=1).fillna(0)
     flat = ranks.nunique(axis=1) == 1
     order = pd.Series(range(ranks.shape[1]), ranks.columns)
