@@ -15,7 +15,6 @@ from timing import STUDY, command, row
 MILLION, COLUMNS = 1_000_000, 100
 CONFIG = {
     "data": {"path": "tall.parquet", "target": "y", "test_fraction": 0, "standardize": False},
-    "ridge": {"grid": {"start": 0.01, "stop": 1e4, "num": 100, "log": True}},
 }
 RIDGE_CV = """import numpy, pandas, sklearn.linear_model
 table = pandas.read_parquet("tall.parquet")
@@ -45,7 +44,9 @@ def measure():
     with tempfile.TemporaryDirectory() as scratch:
         small, peer = ours(Path(scratch), 1), command([sys.executable, "-c", RIDGE_CV], scratch)
         choices = pd.read_parquet(Path(scratch, "results/tables/lambda_choices.parquet"))
-    np.testing.assert_allclose(choices.query("selected").grid_lambda, float(peer.output))
+    # Ours is the continuous optimum, so the peer's is one of the two grid values around it.
+    apart = np.log10(choices.query("selected")["lambda"].item() / float(peer.output))
+    assert abs(apart) < 6 / 99, "RidgeCV disagrees"
     name = f"`snakemake ridge`, 1,000,000 × 100, in {small.gigabytes:.2f} GB"
     yield row(
         name,

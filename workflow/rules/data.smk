@@ -4,7 +4,7 @@ rule data:
         jobs.data.makes,
     log:
         jobs.data.log,
-    threads: 1
+    threads: 2
     resources:
         mem_mb=4000,
         runtime=60,
@@ -20,7 +20,7 @@ rule decomposition:
         jobs.decomposition.makes,
     log:
         jobs.decomposition.log,
-    threads: 1
+    threads: 2
     resources:
         mem_mb=4000,
         runtime=60,

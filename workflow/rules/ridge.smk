@@ -23,7 +23,7 @@ rule path:
         jobs.path.makes,
     log:
         jobs.path.log,
-    threads: 1
+    threads: 2
     resources:
         mem_mb=4000,
         runtime=60,

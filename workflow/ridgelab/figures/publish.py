@@ -3,9 +3,8 @@
 import json
 import logging
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -16,6 +15,7 @@ from matplotlib.rcsetup import cycler
 
 from ridgelab.figures.chart import PALETTE, Chart
 from ridgelab.storage.atomic import SIGNATURE, replacing, write_text
+from ridgelab.storage.publication import Publication
 from ridgelab.storage.published import read_table
 
 DPI = 130
@@ -44,15 +44,9 @@ def theme() -> dict[Any, Any]:
     }
 
 
-def publish(
-    draw: Callable[..., Chart],
-    _: dict[str, Any],
-    tables: Mapping[str, Path],
-    outputs: Mapping[str, Path],
-    __: Mapping[str, Any],
-) -> None:
-    frames = {name: read_table(path) for name, path in tables.items()}
-    png, svg, words = outputs.values()
+def publish(draw: Callable[..., Chart], job: Publication) -> None:
+    frames = {name: read_table(path) for name, path in job.reads.items()}
+    png, svg, words = job.outputs.values()
     with matplotlib.rc_context(theme()):
         chart = draw(**frames)
         # Lay it out once, so that both files and the report agree on where each cell is.

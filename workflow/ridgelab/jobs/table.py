@@ -16,6 +16,7 @@ from ridgelab.reading.partition import Partition
 from ridgelab.reading.scan import MAX_FEATURES, Roles, Scan, too_many_features
 from ridgelab.storage import dataset
 from ridgelab.storage.dataset import INTERCEPT, Column, Design
+from ridgelab.storage.prefetch import one_ahead
 from ridgelab.storage.source import SourceFile
 
 
@@ -31,7 +32,7 @@ def run(
     keys, spelling = [], Dialect(**dialect)
     with dataset.rows_writer(rows) as append, open_table(source.path, spelling) as table:
         scan = Scan(table, spelling, Roles(**roles))
-        for block in scan.blocks():
+        for block in one_ahead(scan.blocks()):
             target = block[scan.target]
             weights = np.ones(len(target)) if scan.weight is None else block[scan.weight]
             append([*(block[place] for place in scan.predictors), target, weights])

@@ -9,7 +9,7 @@ from ridgelab.numerics.ridge import held_out_mse, resolvent
 from ridgelab.numerics.rows import TEST, Array, Rows
 from ridgelab.numerics.spectrum import Spectrum, decompose
 
-CHUNK = 512
+CHUNK = 256
 """Rows scored at once: few enough that the intermediate products stay in the processor's cache."""
 
 
@@ -25,30 +25,33 @@ def loo_mse(spectrum: Spectrum, blocks: Iterable[Rows], lambdas: Array) -> Array
     at λ = 0 the result is that of refitting with minimum norm. Otherwise a row whose 1 − h₀ is
     lost to rounding is really refitted, which reads `blocks` a second time.
     """
-    inverse = resolvent(spectrum, lambdas).T * (lambdas if spectrum.spare_rows else 1.0)
-    explained = inverse * spectrum.projection[:, None]
-    to_u = spectrum.v / spectrum.sigma
-    too_little = min(1e-7 + 100 * spectrum.precision, 1e-3)
+    rank, spare = spectrum.rank, spectrum.spare_rows > 0
+    shrunk = resolvent(spectrum, lambdas) * (lambdas[:, None] if spare else 1.0)
+    # A row becomes (u, r₀), then (u², 1 − h₀). One product each gives r and 1 − h for all λ.
+    to_u = (spectrum.v / spectrum.sigma).T / spectrum.scale
+    to_coordinates = np.block([[to_u, np.zeros((rank, 1))], [np.zeros(spectrum.p), np.ones(1)]])
+    last = np.full(len(lambdas), float(spare))
+    to_residual = np.column_stack([shrunk * spectrum.projection, last])
+    to_complement = np.column_stack([shrunk, last])
+    too_little = min(1e-7 + 100 * spectrum.precision, 1e-3) if spare else -np.inf
     total, dominant, seen = np.zeros(len(lambdas)), [], 0
     for rows in map(Rows.training, blocks):
         for start in range(0, len(rows), CHUNK):
             weights = rows.weights[start : start + CHUNK]
-            fitted = spectrum.as_fitted(rows.values[start : start + CHUNK])
-            fitted *= np.sqrt(weights)[:, None]
-            u = fitted[:, :-1] @ to_u
-            squares = u * u
-            residual, complement = u @ explained, squares @ inverse
-            if spectrum.spare_rows:
-                slack = (
-                    1 - spectrum.intercept * weights / spectrum.train.weight - squares.sum(axis=1)
-                )
-                lost = np.flatnonzero(slack < too_little)
-                dominant += (seen + start + lost).tolist()
-                slack[lost] = np.inf
-                residual += (fitted[:, -1] - u @ spectrum.projection)[:, None]
-                complement += slack[:, None]
-            residual /= complement
-            total += np.einsum("ij,ij->j", residual, residual)
+            coordinates = to_coordinates @ spectrum.centred(rows.values[start : start + CHUNK]).T
+            coordinates *= np.sqrt(weights)
+            coordinates[-1] -= spectrum.projection @ coordinates[:-1]
+            residual = to_residual @ coordinates
+            squares = np.square(coordinates, out=coordinates)
+            leverage = spectrum.intercept * weights / spectrum.train.weight + squares[:-1].sum(
+                axis=0
+            )
+            lost = 1 - leverage < too_little
+            dominant += (seen + start + np.flatnonzero(lost)).tolist()
+            squares[-1] = np.where(lost, 1, 1 - leverage)
+            residual /= to_complement @ squares
+            residual[:, lost] = 0
+            total += np.vecdot(residual, residual)
         seen += len(rows)
     if dominant:
         total += _refitted_errors(spectrum, blocks, dominant, lambdas)

@@ -30,8 +30,8 @@ class Rows:
         """Keep the rows where the mask `chosen` is true."""
         if chosen.all():
             return self
-        values = self.values.T.compress(chosen, axis=1).T
-        return type(self)(values, self.weights[chosen], self.parts[chosen])
+        rows = np.flatnonzero(chosen)
+        return type(self)(self.values.T.take(rows, axis=1).T, self.weights[rows], self.parts[rows])
 
     def training(self) -> Self:
         return self.take(self.parts != TEST)

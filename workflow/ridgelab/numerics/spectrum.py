@@ -51,11 +51,10 @@ class Spectrum:
         """Turn weights in the basis V into the coefficients of the features as they were given."""
         return components @ self.v.T / self.scale
 
-    def as_fitted(self, values: Array) -> Array:
-        """Centre and scale rows of [X y] as the training rows were."""
+    def centred(self, values: Array) -> Array:
+        """Centre rows of [X y] as the training rows were."""
         centred = values - self.train.origin
         centred -= self.train.offset
-        centred /= np.append(self.scale, 1.0)
         return centred
 
 

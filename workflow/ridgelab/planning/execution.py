@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from ridgelab.errors import InputError
 from ridgelab.planning.fingerprint import edited_since_planning
+from ridgelab.storage.publication import Publication
 
 MOST_WORKERS = 4
 REFUSAL = "ridgelab: "
@@ -52,16 +53,16 @@ def _require_unedited(module: str) -> None:
         raise InputError("ridgelab's code changed while it was running. Run again.")
 
 
-def publish(publisher: str, function: str, *arguments: Any) -> None:
-    load(publisher)(load(function), *arguments)
+def publish(publisher: str, function: str, job: Publication) -> None:
+    load(publisher)(load(function), job)
 
 
-def publish_apart(publisher: str, function: str, *arguments: Any) -> None:
+def publish_apart(publisher: str, function: str, job: Publication) -> None:
     """Publish from a worker process. Matplotlib is not thread-safe, and would hold the GIL for
     seconds that the other jobs need."""
     with _importing:
         workers = _workers()
-    workers.submit(publish, publisher, function, *arguments).result()
+    workers.submit(publish, publisher, function, job).result()
     _require_unedited(module_of(function))
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from ridgelab.planning.execution import load, module_of, publish, publish_apart, reporting
 from ridgelab.planning.fingerprint import code_hash, digest
+from ridgelab.storage.publication import Publication
 
 Inputs = Mapping[str, Path | list[Path]]
 
@@ -128,10 +129,6 @@ class Product(Step):
     reads: Mapping[str, "Product"] = field(default_factory=dict)
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
-    @property
-    def apart(self) -> bool:
-        return self.publisher.startswith("figures.")
-
     def identity(self) -> Any:
         upstream = {name: product.key for name, product in self.reads.items()}
         return code_hash(module_of(self.publisher)), upstream
@@ -154,6 +151,7 @@ class Product(Step):
             read = {name: product.outputs[name] for name, product in self.reads.items()}
             arguments = {**self.inputs, **self.settings}
             provenance = {**self.provenance, "key": self.key}
-            write = publish_apart if self.apart else publish
-            write(self.publisher, self.function, arguments, read, self.outputs, provenance)
+            write = publish_apart if self.publisher.startswith("figures.") else publish
+            job = Publication(arguments, read, self.outputs, provenance)
+            write(self.publisher, self.function, job)
             self.marker.touch()

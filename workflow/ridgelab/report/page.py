@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import yaml
 from ridgelab.report.answers import answers, description
 from ridgelab.report.cautions import cautions
 from ridgelab.storage.atomic import SIGNATURE, write_text
+from ridgelab.storage.publication import Publication
 from ridgelab.storage.published import read_table
 from ridgelab.wording import label, number
 
@@ -51,18 +52,14 @@ def render(
     )
 
 
-def publish(
-    write: Callable[..., str],
-    arguments: dict[str, Any],
-    read: Mapping[str, Path],
-    outputs: Mapping[str, Path],
-    _: Mapping[str, Any],
-) -> None:
-    tables = {name: read_table(path) for name, path in read.items() if path.suffix == ".parquet"}
+def publish(write: Callable[..., str], job: Publication) -> None:
+    tables = {
+        name: read_table(path) for name, path in job.reads.items() if path.suffix == ".parquet"
+    }
     figures = [
-        json.loads(read[f"{path.stem}.json"].read_text(encoding="utf-8"))
+        json.loads(job.reads[f"{path.stem}.json"].read_text(encoding="utf-8"))
         | {"name": path.stem, "image": base64.b64encode(path.read_bytes()).decode()}
-        for path in read.values()
+        for path in job.reads.values()
         if path.suffix == ".svg"
     ]
-    write_text(outputs["report"], write(**arguments, tables=tables, figures=figures))
+    write_text(job.outputs["report"], write(**job.arguments, tables=tables, figures=figures))

@@ -1,13 +1,13 @@
 """The record of a run: its resolved config, the data's hash and the packages' versions."""
 
 import json
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import yaml
 
 from ridgelab.storage.atomic import SIGNATURE, write_text
+from ridgelab.storage.publication import Publication
 
 
 def render(about: dict[str, Any], keys: dict[str, str]) -> dict[str, str]:
@@ -22,12 +22,6 @@ def render(about: dict[str, Any], keys: dict[str, str]) -> dict[str, str]:
     }
 
 
-def publish(
-    write: Callable[..., dict[str, str]],
-    arguments: dict[str, Any],
-    _: Mapping[str, Path],
-    outputs: Mapping[str, Path],
-    __: Mapping[str, Any],
-) -> None:
-    for name, text in write(**arguments).items():
-        write_text(outputs[name], text)
+def publish(write: Callable[..., dict[str, str]], job: Publication) -> None:
+    for name, text in write(**job.arguments).items():
+        write_text(job.outputs[name], text)

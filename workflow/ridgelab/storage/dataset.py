@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ridgelab.numerics.rows import Array, Rows, Truth
 from ridgelab.storage import cache
+from ridgelab.storage.prefetch import one_ahead
 
 INTERCEPT = "(intercept)"
 
@@ -76,6 +77,9 @@ class Dataset:
 
     def __iter__(self) -> Iterator[Rows]:
         """Stream the encoded rows, in blocks."""
+        return one_ahead(self._blocks())
+
+    def _blocks(self) -> Iterator[Rows]:
         design, layout = read_design(self.design), cache.read_record(self.layout)
         positions = layout.get("positions", {})
         width, start = len(design.features) + 1, 0

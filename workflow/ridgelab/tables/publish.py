@@ -1,23 +1,18 @@
 """Run an aggregation and write its tables."""
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import pandas as pd
 
+from ridgelab.storage.publication import Publication
 from ridgelab.storage.published import read_table, write_table
 
 Tables = dict[str, pd.DataFrame]
 
 
-def publish(
-    aggregate: Callable[..., Tables],
-    arguments: dict[str, Any],
-    tables: Mapping[str, Path],
-    outputs: Mapping[str, Path],
-    provenance: Mapping[str, Any],
-) -> None:
-    made = aggregate(**arguments, **{name: read_table(path) for name, path in tables.items()})
-    for name, path in outputs.items():
-        write_table(path, made[name], provenance)
+def publish(aggregate: Callable[..., Tables], job: Publication) -> None:
+    made = aggregate(
+        **job.arguments, **{name: read_table(path) for name, path in job.reads.items()}
+    )
+    for name, path in job.outputs.items():
+        write_table(path, made[name], job.provenance)

@@ -44,12 +44,17 @@ def matrices(spectrum: Spectrum, blocks: Iterable[Rows]) -> Matrices:
     """Lay out the training rows or, if they are many, their factor, which has the same J."""
     rows, p = spectrum.train.rows, spectrum.p
     if rows * p > MOST_ENTRIES:
-        fitted = spectrum.train.r / np.append(spectrum.scale, 1.0)
+        centred = spectrum.train.r
     else:
         training = stack([block.training() for block in blocks])
-        fitted = spectrum.as_fitted(training.values) * np.sqrt(training.weights)[:, None]
+        centred = spectrum.centred(training.values) * np.sqrt(training.weights)[:, None]
     root = spectrum.v * spectrum.sigma
-    return Matrices(padded(fitted[:, :-1].T), padded(fitted[:, -1]), padded(root), spectrum.v)
+    return Matrices(
+        padded((centred[:, :-1] / spectrum.scale).T),
+        padded(centred[:, -1]),
+        padded(root),
+        spectrum.v,
+    )
 
 
 def descend(
