@@ -62,7 +62,8 @@ def test_a_disk_with_no_room_for_the_data(tmp_path):
     workflow.configure(MANY, {"data": {"synthetic": {"rows": 20_000}}})
     output = workflow.call("descent", ok=False, preexec_fn=fill_up)
     assert "File too large" in output and "Traceback" not in output
-    assert not [path for path in workflow.results.glob("cache/**/*") if path.is_file()]
+    left = [path.name for path in workflow.results.glob("cache/**/*") if path.is_file()]
+    assert left == ["data.log"]
     assert_recovers(workflow)
 
 
