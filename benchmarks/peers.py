@@ -30,7 +30,7 @@ def gram_loop(x, y, lam, alpha, beta, epochs):
 
 @numba.njit
 def _gram_loop(a, b, alpha, beta, epochs):
-    w, trial, product, slope = np.zeros((4, len(b)))
+    w, trial, product, slope = [np.zeros(len(b)) for _ in range(4)]
     here, backtracks = 0.0, 0
     for _ in range(epochs):
         for i in range(len(b)):

@@ -19,6 +19,8 @@ SPECTRUM = decompose(merge(factorise([ROWS], False).folds), False, False)
 PROBLEM = quadratic(SPECTRUM, LAM)
 PAIRS = list(product(TENTHS, TENTHS))
 MODES = [Limits(1.0, 1e-16, 10_000, 0.0), Limits(1.0, 1e-16, 1_000_000, 1e-3)]
+AGREED = 30
+"""Epochs over which every count must agree. From about 50, a peer's rounding decides some tests."""
 
 
 def both_grids():
@@ -36,16 +38,15 @@ def trials(runs):
 
 def sample(peer, epochs):
     """Return a function that runs a peer on the first epochs of every pair, and its trials."""
-    limits = Limits(1.0, 1e-16, epochs, 0.0)
-    ours = [exact.descend(PROBLEM, [alpha], beta, limits)[0] for alpha, beta in PAIRS]
-    peer(X, Y, LAM, 0.5, 0.5, 1)  # compile
 
-    def run():
+    def backtracks(epochs=epochs):
         with threadpool_limits(1):
-            theirs = [peer(X, Y, LAM, alpha, beta, epochs) for alpha, beta in PAIRS]
-        assert theirs == [cell.backtracks for cell in ours], f"{peer.__name__} disagrees"
+            return [peer(X, Y, LAM, alpha, beta, epochs) for alpha, beta in PAIRS]
 
-    return run, trials(ours)
+    limits = Limits(1.0, 1e-16, AGREED, 0.0)
+    ours = [exact.descend(PROBLEM, [alpha], beta, limits)[0].backtracks for alpha, beta in PAIRS]
+    assert backtracks(AGREED) == ours, f"{peer.__name__} disagrees"
+    return backtracks, sum(backtracks()) + epochs * len(PAIRS)
 
 
 def scaled_seconds(peer, epochs):

@@ -72,7 +72,24 @@ def test_a_component_below_the_range_of_float64_grows_back():
     assert result.rungs.tolist() == rungs
 
 
-def test_runs_that_take_turns_equal_runs_alone():
+@pytest.mark.parametrize("p", [1, 63, 64, 65, 200])
+@pytest.mark.parametrize("beta", [0.02, 0.7, 0.97, 0.971, 0.999])
+def test_narrow_and_wide_problems_on_coarse_and_fine_ladders(p, beta):
+    random = np.random.default_rng(p)
+    curvature, start = 10 ** random.uniform(0, 4, p), random.normal(size=p)
+    problem, limits = Quadratic(0.0, curvature, -start / curvature, 0.0), Limits(1.0, 1e-9, 20, 0.0)
+    (result,) = exact.descend(problem, [0.3], beta, limits, record=True)
+    with mpmath.workprec(200):
+        g, h = oracles.precise(start), oracles.precise(curvature)
+        for rung in result.rungs.tolist():
+            step = beta**rung
+            assert step <= 1.4 * (g @ g) / (g @ (h * g)) < (step / beta if rung else np.inf)
+            g = g * (1 - h * step)
+    assert result.epochs == 20
+    assert result.grad_norm == pytest.approx(float(g @ g) ** 0.5, rel=1e-6, abs=0)
+
+
+def test_runs_that_share_a_call_equal_runs_alone():
     problem = quadratic(fitted(*oracles.random_problem("tall", 2))[0], 0.1)
     alphas, limits = np.linspace(0.05, 0.95, 37).tolist(), Limits(1.0, 1e-16, 150, 1e-6)
     together = exact.descend(problem, alphas, 0.7, limits)

@@ -104,14 +104,14 @@ def test_editing_a_figure(workflow, finished):
     [
         (
             "exact.py",
-            "run.slack * run.squared",
-            "0.9 * run.slack * run.squared",
+            "slack * squared",
+            "0.9 * slack * squared",
             {"roundoff_float64"},
         ),
         (
             "lanes.py",
-            "_fold(builder, pairs, 2))",
-            "_fold(builder, builder.fadd(pairs, pairs), 2))",
+            "_sums(builder, pairs, 2))",
+            "_sums(builder, builder.fadd(pairs, pairs), 2))",
             set(),
         ),
     ],
