@@ -106,8 +106,9 @@ def _iterate(
         # A trial falls short by t²·gᵀ(H/2)g − (1 − α)t·gᵀg. `noise` is some forty standard
         # deviations of the rounding error in J, from summing it and from forming Zw.
         curved = _objective(root, nothing, lam, gradient, image)
-        terms = size * math.sqrt(_squares(residual) * _squares(w))
-        noise = 4 * EPS * (math.sqrt(len(residual)) * (abs(value) + abs(lam) * _squares(w)) + terms)
+        length = _squares(w)
+        summed = abs(value) + abs(lam) * length  # at least ‖Zw − y‖²
+        noise = 4 * EPS * (math.sqrt(len(residual)) * summed + size * math.sqrt(summed * length))
         rung = 0
         while rung < len(ladder):
             step = ladder[rung]
