@@ -78,6 +78,12 @@ def test_snakemakes_own_report(workflow):
     assert "13_epochs_map.png" in (workflow.folder / "snakemake.html").read_text()
 
 
+def test_the_rate_limit_is_lifted_unless_the_user_sets_one(workflow):
+    redo = ["--verbose", "descent", "--forcerun", "descent_table"]
+    assert "Submitting maximum" not in workflow.call(*redo)
+    assert "Submitting maximum 50 job" in workflow.call(*redo, "--max-jobs-per-timespan", "50/1s")
+
+
 def test_a_bad_config_stops_before_any_job(tmp_path):
     workflow = Workflow(tmp_path)
     workflow.configure({"descent": {"alphas": [1.5]}})

@@ -8,6 +8,7 @@ import numpy as np
 
 from ridgelab.config.schema import Dialect
 from ridgelab.errors import InputError
+from ridgelab.numerics.overlap import overlapped
 from ridgelab.numerics.rows import TEST, Array
 from ridgelab.reading import remarks
 from ridgelab.reading.columns import Labels
@@ -16,7 +17,6 @@ from ridgelab.reading.partition import Partition
 from ridgelab.reading.scan import MAX_FEATURES, Roles, Scan, too_many_features
 from ridgelab.storage import dataset
 from ridgelab.storage.dataset import INTERCEPT, Column, Design
-from ridgelab.storage.prefetch import one_ahead
 from ridgelab.storage.source import SourceFile
 
 
@@ -29,18 +29,20 @@ def run(
     layout: Path,
     design: Path,
 ) -> None:
-    keys, spelling = [], Dialect(**dialect)
+    def store(block: dict[int, Array]) -> Array:
+        """Append a block's rows, and return the values that they are to be split by."""
+        target = block[scan.target]
+        weights = np.ones(len(target)) if scan.weight is None else block[scan.weight]
+        append([*(block[place] for place in scan.predictors), target, weights])
+        return np.empty(0) if scan.key is None else block[scan.key].copy()
+
+    spelling = Dialect(**dialect)
     with dataset.rows_writer(rows) as append, open_table(source.path, spelling) as table:
         scan = Scan(table, spelling, Roles(**roles))
-        for block in one_ahead(scan.blocks()):
-            target = block[scan.target]
-            weights = np.ones(len(target)) if scan.weight is None else block[scan.weight]
-            append([*(block[place] for place in scan.predictors), target, weights])
-            if scan.key is not None:
-                keys.append(block[scan.key].copy())
+        keys = np.concatenate(list(overlapped(store, scan.blocks(), threads=1)))
         source.require_unchanged()
     remarks.refuse_totals_row(scan)
-    parts, how = Partition(**partition).deal(scan, np.concatenate([np.empty(0), *keys]))
+    parts, how = Partition(**partition).deal(scan, keys)
 
     columns, positions = [], {}
     notes, warnings = [*remarks.notes(scan), how], list(remarks.warnings(scan))

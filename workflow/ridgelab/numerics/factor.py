@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from ridgelab.numerics.overlap import overlapped
 from ridgelab.numerics.rows import TEST, Array, Rows
 
 
@@ -48,11 +49,14 @@ class Factors:
 
 
 def factorise(blocks: Iterable[Rows], intercept: bool) -> Factors:
-    """Reduce a stream of rows in one pass, holding one block at a time."""
+    """Reduce a stream of rows in one pass, holding a few blocks at a time."""
+
+    def reduce(block: Rows) -> dict[int, Factor]:
+        return {part: _factor(rows, intercept) for part, rows in block.by_part()}
+
     factors: dict[int, Factor] = {}
-    for block in blocks:
-        for part in np.unique(block.parts).tolist():
-            new = _factor(block.take(block.parts == part), intercept)
+    for reduced in overlapped(reduce, blocks):
+        for part, new in reduced.items():
             factors[part] = merge([factors[part], new]) if part in factors else new
     test = factors.pop(TEST, None)
     return Factors([factors[fold] for fold in sorted(factors)], test)

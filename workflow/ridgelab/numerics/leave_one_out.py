@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ridgelab.numerics.factor import factorise, merge
+from ridgelab.numerics.overlap import overlapped
 from ridgelab.numerics.ridge import held_out_mse, resolvent
 from ridgelab.numerics.rows import TEST, Array, Rows
 from ridgelab.numerics.spectrum import Spectrum, decompose
@@ -34,25 +35,31 @@ def loo_mse(spectrum: Spectrum, blocks: Iterable[Rows], lambdas: Array) -> Array
     to_residual = np.column_stack([shrunk * spectrum.projection, last])
     to_complement = np.column_stack([shrunk, last])
     too_little = min(1e-7 + 100 * spectrum.precision, 1e-3) if spare else -np.inf
-    total, dominant, seen = np.zeros(len(lambdas)), [], 0
-    for rows in map(Rows.training, blocks):
-        for start in range(0, len(rows), CHUNK):
-            weights = rows.weights[start : start + CHUNK]
-            coordinates = to_coordinates @ spectrum.centred(rows.values[start : start + CHUNK]).T
-            coordinates *= np.sqrt(weights)
+
+    def score(block: Rows) -> tuple[Array, Array]:
+        """Return a block's sum of squared errors, and which of its rows that leaves out."""
+        rows = block.training()
+        errors, lost = np.zeros(len(lambdas)), np.zeros(len(rows), bool)
+        for chunk in (slice(start, start + CHUNK) for start in range(0, len(rows), CHUNK)):
+            coordinates = to_coordinates @ spectrum.centred(rows.values[chunk]).T
+            coordinates *= np.sqrt(rows.weights[chunk])
             coordinates[-1] -= spectrum.projection @ coordinates[:-1]
             residual = to_residual @ coordinates
             squares = np.square(coordinates, out=coordinates)
-            leverage = spectrum.intercept * weights / spectrum.train.weight + squares[:-1].sum(
-                axis=0
-            )
-            lost = 1 - leverage < too_little
-            dominant += (seen + start + np.flatnonzero(lost)).tolist()
-            squares[-1] = np.where(lost, 1, 1 - leverage)
+            of_mean = spectrum.intercept * rows.weights[chunk] / spectrum.train.weight
+            complement = 1 - (of_mean + squares[:-1].sum(axis=0))
+            lost[chunk] = complement < too_little
+            squares[-1] = np.where(lost[chunk], 1, complement)
             residual /= to_complement @ squares
-            residual[:, lost] = 0
-            total += np.vecdot(residual, residual)
-        seen += len(rows)
+            residual[:, lost[chunk]] = 0
+            errors += np.vecdot(residual, residual)
+        return errors, lost
+
+    total, dominant, seen = np.zeros(len(lambdas)), [], 0
+    for errors, lost in overlapped(score, blocks):
+        total += errors
+        dominant += (seen + np.flatnonzero(lost)).tolist()
+        seen += len(lost)
     if dominant:
         total += _refitted_errors(spectrum, blocks, dominant, lambdas)
     return total / spectrum.train.weight

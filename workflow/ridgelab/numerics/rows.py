@@ -1,5 +1,6 @@
 """Rows of a regression, as they stream through the numerics."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -28,13 +29,20 @@ class Rows:
 
     def take(self, chosen: Array) -> Self:
         """Keep the rows where the mask `chosen` is true."""
-        if chosen.all():
-            return self
-        rows = np.flatnonzero(chosen)
-        return type(self)(self.values.T.take(rows, axis=1).T, self.weights[rows], self.parts[rows])
+        return self if chosen.all() else self._gather(np.flatnonzero(chosen))
 
     def training(self) -> Self:
         return self.take(self.parts != TEST)
+
+    def by_part(self) -> Iterator[tuple[int, Self]]:
+        """Return each part's rows. Sorting passes over the block once, and not once for each."""
+        rows = self._gather(self.parts.argsort(kind="stable"))
+        parts, starts = np.unique(rows.parts, return_index=True)
+        pieces = (np.split(field, starts[1:]) for field in (rows.values, rows.weights, rows.parts))
+        return zip(parts.tolist(), map(type(self), *pieces), strict=False)
+
+    def _gather(self, rows: Array) -> Self:
+        return type(self)(self.values.T.take(rows, axis=1).T, self.weights[rows], self.parts[rows])
 
 
 def stack(blocks: list[Rows]) -> Rows:

@@ -42,6 +42,7 @@ class Study:
 
         def needs(_: Any) -> Any:
             internals.keep_group_in_one_process(self.workflow, "cells")
+            internals.drop_unreachable_rate_limit(self.workflow)
             if isinstance(step, Product) and not step.marker.exists():
                 internals.force_if_named(self.workflow, step.makes)
             return ancient(paths)

@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from ridgelab.numerics.rows import Array, Rows, Truth
 from ridgelab.storage import cache
-from ridgelab.storage.prefetch import one_ahead
 
 INTERCEPT = "(intercept)"
 
@@ -77,9 +76,6 @@ class Dataset:
 
     def __iter__(self) -> Iterator[Rows]:
         """Stream the encoded rows, in blocks."""
-        return one_ahead(self._blocks())
-
-    def _blocks(self) -> Iterator[Rows]:
         design, layout = read_design(self.design), cache.read_record(self.layout)
         positions = layout.get("positions", {})
         width, start = len(design.features) + 1, 0
