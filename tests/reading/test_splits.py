@@ -7,14 +7,15 @@ import oracles
 from helpers import coefficients_at, table_study
 from ridgelab import InputError
 from ridgelab.numerics.rows import TEST
-from ridgelab.storage.cache import read_record
+from ridgelab.storage.dataset import Dataset
 
 NUMERIC = {"drop": ["region", "promo"], "test_fraction": 0.25}
 
 
 def parts_of(study):
     study["ridge_fits"]
-    return read_record(study.products.jobs.data["layout"])["parts"]
+    files = (study.products.jobs.data[name] for name in ("rows", "layout", "design"))
+    return np.concatenate([block.parts for block in Dataset(*files)])
 
 
 def test_scaling_and_weights_come_from_the_training_rows(tmp_path, sales):

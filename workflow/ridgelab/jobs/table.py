@@ -19,6 +19,8 @@ from ridgelab.storage import dataset
 from ridgelab.storage.dataset import INTERCEPT, Column, Design
 from ridgelab.storage.source import SourceFile
 
+Codes = set[int]
+
 
 def run(
     source: SourceFile,
@@ -46,11 +48,14 @@ def run(
 
     columns, positions = [], {}
     notes, warnings = [*remarks.notes(scan), how], list(remarks.warnings(scan))
-    for index, reader in enumerate(scan.readers[place] for place in scan.predictors):
+    readers = [scan.readers[place] for place in scan.predictors]
+    codes = _codes(rows, [i for i, r in enumerate(readers) if isinstance(r, Labels)], parts)
+    for index, reader in enumerate(readers):
         if not isinstance(reader, Labels):
             columns.append(Column(reader.name))
             continue
-        levels, unseen = _levels(rows, index, list(reader.codes), parts)
+        labels, (trained, tested) = list(reader.codes), codes[index]
+        levels, unseen = (sorted(labels[c] for c in some) for some in (trained, tested - trained))
         columns.append(Column(reader.name, levels))
         position = {level: place for place, level in enumerate(levels)}
         positions[index] = np.array([position.get(label, 0) for label in reader.codes])
@@ -70,19 +75,17 @@ def run(
     dataset.write_design(design, described)
 
 
-def _levels(rows: Path, index: int, labels: list[str], parts: Array) -> tuple[list[str], list[str]]:
-    """Return the sorted categories of the training rows, and those of the test rows alone."""
-    trained, present, start = np.zeros(len(labels), bool), np.zeros(len(labels), bool), 0
-    for (stored,) in dataset.read_columns(rows, 1 << 20, [index]):
-        codes = stored.astype(int)
-        present[codes] = True
-        trained[codes[parts[start : start + len(codes)] != TEST]] = True
-        start += len(codes)
-    levels, unseen = (
-        sorted(labels[code] for code in np.flatnonzero(mask))
-        for mask in (trained, present & ~trained)
-    )
-    return levels, unseen
+def _codes(rows: Path, places: list[int], parts: Array) -> dict[int, tuple[Codes, Codes]]:
+    """Return the codes that each of some columns has in the training rows, and in the test rows."""
+    found: dict[int, tuple[Codes, Codes]] = {place: (set(), set()) for place in places}
+    start = 0
+    for stored in dataset.read_columns(rows, 1 << 20) if places else ():
+        tested = parts[start : start + stored.shape[1]] == TEST
+        for place, (in_training, in_test) in found.items():
+            in_training.update(np.unique(stored[place, ~tested]).astype(int).tolist())
+            in_test.update(np.unique(stored[place, tested]).astype(int).tolist())
+        start += len(tested)
+    return found
 
 
 def _check_features(features: list[str]) -> None:

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from ridgelab.numerics.rows import Array, Rows, Truth
 from ridgelab.storage import cache
 
 INTERCEPT = "(intercept)"
+PART = np.dtype("<i2")
+STORED = pa.field("values", pa.float64(), nullable=False)
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,11 @@ def read_design(path: Path) -> Design:
 
 
 def write_layout(path: Path, parts: Array, positions: dict[int, Array]) -> None:
-    """Save each row's part, and each categorical column's map from stored codes to levels."""
-    cache.write_record(path, {"parts": parts, "positions": positions})
+    """Save each row's part, and each categorical column's map from stored codes to levels.
+
+    The parts go as bytes, since Parquet needs 30 bytes a row to read a list.
+    """
+    cache.write_record(path, {"parts": parts.astype(PART).tobytes(), "positions": positions})
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ class Dataset:
     def __iter__(self) -> Iterator[Rows]:
         """Stream the encoded rows, in blocks."""
         design, layout = read_design(self.design), cache.read_record(self.layout)
-        positions = layout.get("positions", {})
+        parts, positions = np.frombuffer(layout["parts"], PART), layout.get("positions", {})
         width, start = len(design.features) + 1, 0
         for *stored, weights in read_columns(self.rows, block_rows(width)):
             values, filled = np.empty((width, len(weights))), 0
@@ -88,7 +93,7 @@ class Dataset:
                 encoded = column.encode(data)
                 values[filled : filled + len(encoded)] = encoded
                 filled += len(encoded)
-            yield Rows(values.T, weights, layout["parts"][start : start + len(weights)])
+            yield Rows(values.T, weights.copy(), parts[start : start + len(weights)])
             start += len(weights)
 
 
@@ -99,22 +104,31 @@ def block_rows(width: int) -> int:
 
 @contextmanager
 def rows_writer(path: Path) -> Iterator[Callable[[list[Array]], None]]:
-    """Yield a function that appends a block of columns. Measured values hardly compress."""
+    """Yield a function that appends a block of columns.
+
+    Each row group holds a block's columns end to end. With a Parquet column for each, the footer
+    would take 5 MB of memory for every 100 million values. Measured values hardly compress.
+    """
     with ExitStack() as stack:
-        opened: list[Any] = []
+        opened: list[pq.ParquetWriter] = []
 
         def append(columns: list[Array]) -> None:
-            block = pa.table(columns, names=[str(index) for index in range(len(columns))])
             if not opened:
-                opened.append(stack.enter_context(cache.writer(path, block.schema, "none")))
-            opened[0].write_table(block)
+                schema = pa.schema([STORED], metadata={"shapes": str(len(columns))})
+                opened.append(stack.enter_context(cache.writer(path, schema, "none")))
+            step = block_rows(len(columns) - 1)
+            for start in range(0, len(columns[0]), step):
+                values = np.concatenate([column[start : start + step] for column in columns])
+                opened[0].write_table(pa.table([values], schema=pa.schema([STORED])), len(values))
 
         yield append
 
 
-def read_columns(path: Path, rows: int, only: list[int] | None = None) -> Iterator[list[Array]]:
-    names = None if only is None else [str(index) for index in only]
+def read_columns(path: Path, rows: int) -> Iterator[Array]:
+    """Yield the stored columns as the rows of an array, at most `rows` values of each at a time."""
     with cache.reader(path) as parquet:
+        count = int(parquet.schema_arrow.metadata[b"shapes"])
         for group in range(parquet.num_row_groups):
-            for batch in parquet.iter_batches(rows, [group], names, use_threads=False):
-                yield [column.to_numpy() for column in batch.columns]
+            values = parquet.read_row_group(group, use_threads=False).column(0)
+            columns = values.to_numpy().reshape(count, -1)
+            yield from np.split(columns, range(rows, columns.shape[1], rows), axis=1)
