@@ -39,7 +39,7 @@ ALLOWED = {
     },
 }
 NUMERICS_MAY_USE = {"numpy", "scipy", "numba", "llvmlite", "collections", "dataclasses", "enum"}
-NUMERICS_MAY_USE |= {"typing", "math", "operator", "bisect"}
+NUMERICS_MAY_USE |= {"typing", "math", "operator", "bisect", "concurrent"}
 
 
 def name(path):

@@ -8,6 +8,10 @@ scheduler-subsample: 64
 # A file's path holds the hash of its code, settings and inputs, so Snakemake's own comparisons
 # could only add reruns that change nothing.
 rerun-triggers: [mtime]
+
+# Writes are atomic, so a file that exists is whole. Forcing its job would make Snakemake overlook
+# all the work downstream. The second line is for the commands that disregard the first.
+ignore-incomplete: true
 rerun-incomplete: true
 
 # Snakemake's limit of 100 a second is meant for cluster queues, and would hold back small jobs.

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from base64 import urlsafe_b64encode
 
 import numpy as np
 import pytest
@@ -52,6 +53,15 @@ def test_an_interrupted_run(tmp_path, blow):
     assert run.returncode != 0 and 8 <= len(cells(workflow)) < 72
     assert not (workflow.results / "tables" / "descent.parquet").exists()
     assert_recovers(workflow)
+
+
+def test_a_kill_just_after_a_write_does_not_hide_the_remaining_work(workflow):
+    cell = next(workflow.results.glob("cache/fixed_epochs/*/*.parquet"))
+    started = urlsafe_b64encode(bytes(cell.relative_to(workflow.folder))).decode()
+    (workflow.folder / ".snakemake" / "incomplete" / started).write_text("{}")
+    workflow.configure({"descent": {"tolerance": 0.01}})
+    assert workflow.run("tables", "--rerun-incomplete")["fixed_tolerance"] == 4
+    workflow.assert_as_clean()
 
 
 def test_a_disk_with_no_room_for_the_data(tmp_path):

@@ -43,6 +43,13 @@ def test_nothing_runs_after_edits_that_change_nothing(workflow):
     assert not rerun(workflow, "all")
 
 
+def test_forcing_a_finished_job_does_not_hide_an_edit(workflow):
+    workflow.configure({"descent": {"tolerance": 0.01}})
+    jobs = workflow.run("tables", "--forcerun", "fit")
+    assert (jobs["fit"], jobs["fixed_tolerance"]) == (3, 4)
+    workflow.assert_as_clean()
+
+
 def test_adding_a_beta_then_going_back(workflow, finished):
     workflow.configure({"descent": {"betas": [0.5, 0.6, 0.8]}})
     jobs = rerun(workflow, "all")

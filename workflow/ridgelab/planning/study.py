@@ -1,7 +1,6 @@
 """The Snakefile's view of a study."""
 
 import sys
-import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -20,7 +19,7 @@ from ridgelab.planning.steps import Product, Step
 
 class Study:
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
-        self.workflow, self._sweeping, self._swept = workflow, threading.Lock(), False
+        self.workflow, self._published = workflow, False
         try:
             self.jobs = Jobs(resolve(config))
             self.products = Products(self.jobs)
@@ -39,23 +38,27 @@ class Study:
         if isinstance(step, Product):
             # Waiting for the data to be accepted keeps the last good results if it is refused.
             paths.append(str(self.jobs.design))
+            # Snakemake fails if a file vanishes while it prepares a job, so the sweep goes first.
+            if step is not self.products.record and not step.marker.exists():
+                paths.append(str(self.products.record.marker))
 
         def needs(_: Any) -> Any:
             internals.keep_group_in_one_process(self.workflow, "cells")
             internals.drop_unreachable_rate_limit(self.workflow)
             if isinstance(step, Product) and not step.marker.exists():
                 internals.force_if_named(self.workflow, step.makes)
-            return ancient(paths)
+            # Snakemake checks no job below a forced one, unless a plain input leads to it.
+            forcing = self.workflow.dag_settings and self.workflow.dag_settings.forcerun
+            return paths if forcing else ancient(paths)
 
         return needs
 
     def publish(self, name: str) -> None:
-        """Make a product. The first one of a run removes every outdated output beforehand."""
-        with self._sweeping:
-            if not self._swept:
-                housekeeping.sweep(self.products)
-                self._swept = True
+        """Make a product. The record, which any edit outdates, first removes outdated outputs."""
+        if name == self.products.record.name:
+            housekeeping.sweep(self.products)
         self.products.named[name].run()
+        self._published = True
 
     def prune(self) -> None:
         print(housekeeping.prune(self.products))
@@ -65,7 +68,7 @@ class Study:
             Console().attach(logger)
 
     def succeed(self) -> None:
-        if self._swept:
+        if self._published:
             made = [product for product in self.products.all if product.marker.exists()]
             files = {name: path for product in made for name, path in product.outputs.items()}
             design = load("storage.dataset:read_design")(self.jobs.design)
