@@ -12,6 +12,7 @@ from ridgelab.numerics import ridge
 from ridgelab.numerics.factor import factorise, merge
 from ridgelab.numerics.kfold import kfold_mse
 from ridgelab.numerics.leave_one_out import loo_mse
+from ridgelab.numerics.refinement import refined
 from ridgelab.numerics.rows import Rows, Truth
 
 cases = pytest.mark.parametrize("shape", ["tall", "wide", "deficient"])
@@ -154,3 +155,21 @@ def test_streaming_in_blocks_equals_one_block():
         np.cov(shifted.T, aweights=weights, ddof=0),
         rtol=1e-11,
     )
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).precision < 18, reason="no extended precision here")
+@options
+@pytest.mark.parametrize("seed", range(5))
+def test_a_huge_residual_does_not_cost_the_weights_their_digits(intercept, seed):
+    random = np.random.default_rng(seed)
+    x, weights = np.vander(random.permutation(30), 6)[:, :-1].astype(float), row_weights(30, True)
+    noise = 1e9 * random.normal(size=30)
+    level, slopes = oracles.ridge(x, noise, 0, weights, intercept)
+    y = x.sum(axis=1) + (noise - x @ slopes - level)
+    spectrum, rows = fitted(x, y, weights, intercept)
+    found = ridge.coefficients(refined(spectrum, [rows]), np.zeros(1))[0]
+    with mpmath.workdps(60):
+        design = oracles.precise(np.column_stack([x, np.ones(30)])[:, : 5 + intercept])
+        weighted = design.T * oracles.precise(weights)
+        exact = mpmath.lu_solve((weighted @ design).tolist(), (weighted @ y).tolist())
+    np.testing.assert_allclose(found, np.array(list(exact), float)[:5], rtol=2e-8)

@@ -19,6 +19,7 @@ from ridgelab.numerics.descent.history import exact_iterates, summarise
 from ridgelab.numerics.descent.problem import Limits, quadratic
 from ridgelab.numerics.factor import factorise, merge
 from ridgelab.numerics.path import search_grid, trace
+from ridgelab.numerics.refinement import refined
 from ridgelab.numerics.rows import LARGEST, Array, Rows
 from ridgelab.numerics.spectrum import decompose
 from ridgelab.storage.dataset import read_design
@@ -84,7 +85,7 @@ def choose_lambda(
     data = resolve({"data": {"folds": folds, "split_seed": seed}}).data
     rows = _rows(x, y, weights, data.folds, data.split_seed)
     factors = factorise([rows], intercept)
-    spectrum = decompose(merge(factors.folds), intercept, standardize)
+    spectrum = refined(decompose(merge(factors.folds), intercept, standardize), [rows])
     lambdas = search_grid(spectrum)
     path = trace(
         spectrum, factors, [rows], lambdas, truth=None, standardize=standardize, ordered=False
@@ -132,7 +133,8 @@ def descend(
     )
     (alpha,), (beta,) = settings.alphas, settings.betas
     rows = _rows(x, y, weights)
-    spectrum = decompose(merge(factorise([rows], intercept).folds), intercept, standardize)
+    train = merge(factorise([rows], intercept).folds)
+    spectrum = refined(decompose(train, intercept, standardize), [rows])
     problem = quadratic(spectrum, float(lam))
     if arithmetic == "exact":
         (run,) = exact.descend(problem, [alpha], beta, limits, record=True)

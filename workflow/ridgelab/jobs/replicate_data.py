@@ -7,6 +7,7 @@ from typing import Any
 
 from ridgelab.numerics import resample, synthetic
 from ridgelab.numerics.factor import Factors, factorise, merge
+from ridgelab.numerics.refinement import refined
 from ridgelab.numerics.rows import Rows, Truth
 from ridgelab.numerics.spectrum import Spectrum, decompose
 from ridgelab.storage.dataset import Dataset
@@ -39,4 +40,4 @@ def replicates(
     for seed, (rows, truth) in zip(seeds, draws, strict=True):
         factors = factorise([rows], original.intercept)
         decomposed = decompose(merge(factors.folds), original.intercept, drawing["standardize"])
-        yield Replicate(seed, rows, truth, factors, decomposed)
+        yield Replicate(seed, rows, truth, factors, refined(decomposed, [rows]))
