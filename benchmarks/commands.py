@@ -4,6 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import peers
@@ -76,16 +77,16 @@ def edits(run, scratch):
 
 
 def cores(run):
-    usage = {}
-    for count in (1, 2, 8):
-        run(f"atlas{count}", "descent")
-        usage[count] = run(f"atlas{count}", "atlas_table", cores=count)
-    start = run("atlas1", "atlas_table", "--forcerun", "atlas_table").seconds
-    one, two = usage[1].seconds, usage[2].seconds
+    def atlas(points, cores):
+        words = ["atlas_table", "--forcerun", "atlas", "--config", f"atlas={{points: {points}}}"]
+        return run("study", *words, cores=cores)
+
+    rounds = [(atlas(181, 1), atlas(181, 2), atlas(2, 1)) for _ in range(7)]
+    one, two, start = np.median([[each.seconds for each in turn] for turn in rounds], axis=0)
+    busy = statistics.median(both.cpu_seconds - tiny.cpu_seconds for _, both, tiny in rounds)
     yield row("The atlas on two cores, whole command", two, "one core", one, "")
-    yield row(
-        "The same, less start-up and aggregation", two - start, "one core", one - start, "≥ 1.7×"
-    )
+    yield row("The same, less a 2 × 2 atlas's time", two - start, "one core", one - start, "≥ 1.7×")
+    yield row("The same", two - start, "its own CPU time", busy, "")
 
     spent = [
         run(

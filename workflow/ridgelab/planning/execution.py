@@ -1,5 +1,7 @@
 """Running a step's function inside one of Snakemake's threads."""
 
+import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -26,6 +28,8 @@ refusals: list[str] = []
 """What this process has refused, kept in memory because a full disk has no room for a log."""
 
 _importing = threading.Lock()
+# Collecting the objects of pandas and Numba would hold up every exit for about a second.
+atexit.register(gc.freeze)
 
 
 def module_of(function: str) -> str:
