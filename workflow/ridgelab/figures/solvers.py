@@ -13,6 +13,8 @@ def draw(solvers: pd.DataFrame) -> Chart:
     chart = Chart("What each method pays to reach the tolerance", 9, 5.6)
     (axes,) = chart.panels(1)
     places = np.arange(len(methods))
+    for place in places[::2]:
+        axes.axhspan(place - 0.5, place + 0.5, color="0.94", linewidth=0, zorder=0)
     for index, (kind, colour) in enumerate(zip(CALLS, PALETTE, strict=False)):
         bars = axes.barh(
             places + 0.28 * (index - 1), methods[kind], 0.28, color=colour, label=label(kind)
@@ -23,7 +25,7 @@ def draw(solvers: pd.DataFrame) -> Chart:
         places, [label(m) + note for m, note in zip(methods.method, notes, strict=True)]
     )
     logarithmic(axes, "x")
-    axes.set(xlabel="calls", xlim=(0.8, 4 * methods.total.max()), ylim=(len(methods) - 0.4, -0.6))
+    axes.set(xlabel="calls", xlim=(0.8, 4 * methods.total.max()), ylim=(len(methods) - 0.5, -0.5))
     axes.grid(False, axis="y")
     axes.legend(loc="upper right")
     done = methods[methods.status == "converged"]
