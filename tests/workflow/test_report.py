@@ -1,6 +1,7 @@
 """The report in a real browser, and the figures on awkward data."""
 
 import json
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from helpers import TINY, merged, require, table_study
 from ridgelab.figures.catalogue import FIGURES
+from ridgelab.figures.grids import gradient_map
 
 NAMES = ["<b>bold</b>", "$x$", "价格", "</script><img src=x onerror=alert(1)>", "_a\\b & {{ c }}"]
 
@@ -89,6 +91,18 @@ def test_column_names_stay_text(tmp_path, browse):
         ElementTree.parse(study.results / "figures" / "18_ridge_trace.svg").getroot().itertext()
     )
     assert {*NAMES[:3], NAMES[4]} <= labels
+
+
+def test_cells_that_reach_zero_are_ranked_by_their_rate(tmp_path):
+    # L = 2, so the first step of 0.45 always passes and leaves a tenth of the gradient.
+    descent = {"lambda": 0, "alphas": [0.1], "betas": [0.5], "initial_step": 0.45}
+    frame = pd.DataFrame({"x": [0.6, 0.8], "y": [1, 2]})
+    study = table_study(
+        tmp_path, frame, config={"descent": descent}, standardize=False, intercept=False
+    )
+    caption = gradient_map(study["descent"], study["objective"]).caption
+    rate = re.search(r"per 100 epochs, the best cell is .*?, at ([\d.]+),", caption)
+    assert float(rate[1]) == pytest.approx(100, rel=0.005)
 
 
 AWKWARD = {

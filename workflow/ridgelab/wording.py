@@ -36,7 +36,8 @@ def number(value: float, digits: int = 4) -> str:
         return "n/a"
     if math.isinf(value):
         return "∞"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.{digits}g}"
+    whole = min(10**digits - 0.5, 1000) <= abs(value) < 1e9
+    return f"{value:,.0f}" if whole else f"{value:.{digits}g}"
 
 
 def compact(value: float) -> str:

@@ -105,8 +105,9 @@ def collinearity(features: pd.DataFrame, variance_proportions: pd.DataFrame) -> 
     )
     right.set(xlabel="condition index of the weakest components")
     chart.caption = (
-        f"{(features.vif > 10).sum()} of {len(features)} columns have a VIF above 10; the "
-        f"{len(worst)} largest are shown. Columns that share most of their variance in a component "
-        "of index 30 or more are nearly dependent."
+        f"{(features.vif > 10).sum()} of {len(features)} columns have a VIF above 10. "
+        + f"The {len(worst)} largest are shown. " * (len(worst) < len(features))
+        + "Columns that share most of their variance in a component of index 30 or more are "
+        "nearly dependent."
     )
     return chart

@@ -1,5 +1,7 @@
 """The descent grid, in both stopping modes."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -10,47 +12,65 @@ from ridgelab.figures.heat import heat_map
 from ridgelab.tables.costs import after_fixed_epochs, to_tolerance
 from ridgelab.wording import label, number, pair
 
-DIGITS = "−log₁₀ ‖∇J‖"
+ZERO_DIGITS = 324
+"""−log₁₀ of the size at which a norm becomes 0 in float64, and a fixed-epoch run ends."""
 
 
-def _digits(descent: pd.DataFrame) -> pd.DataFrame:
+class Progress(NamedTuple):
+    """Each cell's `score` after the fixed epochs, where higher is better, and the words for it."""
+
+    cells: pd.DataFrame
+    title: str
+    quantity: str
+    remark: str = ""
+
+
+def _progress(descent: pd.DataFrame, objective: pd.DataFrame) -> Progress:
     cells = after_fixed_epochs(descent).reset_index()
-    return cells.assign(digits=-np.log10(cells.grad_norm.where(cells.grad_norm > 0)))
+    digits = -np.log10(cells.grad_norm.where(cells.grad_norm > 0))
+    if digits.notna().all():
+        title = f"Gradient norm after {cells.epochs.max():,} epochs"
+        return Progress(cells.assign(score=digits), title, "−log₁₀ ‖∇J‖")
+    gained = digits.fillna(ZERO_DIGITS) + np.log10(objective.first_grad_norm.iloc[0] or 1)
+    return Progress(
+        cells.assign(score=100 * gained / cells.epochs.where(cells.epochs > 0)),
+        "How fast the gradient norm falls",
+        "digits of ‖∇J‖ per 100 epochs",
+        f" The gradient reaches 0 early in {digits.isna().sum()} of {len(cells)} cells, so the "
+        "figure shows its rate of fall.",
+    )
 
 
-def gradient_map(descent: pd.DataFrame) -> Chart:
-    cells = _digits(descent)
-    chart = Chart(f"Gradient norm after {cells.epochs.max():,} epochs (higher is better)", 8, 6)
-    known = cells.digits.dropna() if cells.digits.notna().any() else pd.Series([0.0])
+def gradient_map(descent: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    cells, title, quantity, remark = _progress(descent, objective)
+    chart = Chart(f"{title} (higher is better)", 8, 6)
+    known = cells.score.dropna() if cells.score.notna().any() else pd.Series([0.0])
     scale = Normalize(known.min(), max(known.quantile(0.95), known.min() + 0.1))
     (axes,) = chart.panels(1)
-    heat_map(chart, axes, cells, "digits", DIGITS, "{:z.1f}".format, scale, "viridis", "max")
-    best = cells.loc[cells.grad_norm.idxmin()]
+    heat_map(chart, axes, cells, "score", quantity, "{:z.1f}".format, scale, "viridis", "max")
+    best = cells.loc[cells.score.fillna(0).idxmax()]
     chart.caption = (
-        f"The smallest gradient norm is {number(best.grad_norm, 2)}, at "
-        f"{pair(best.alpha, best.beta)}; the median is {number(cells.grad_norm.median(), 2)}. "
-        "The colours stop at the 95th percentile, so that a few cells do not flatten the rest."
+        f"In {quantity}, the best cell is {pair(best.alpha, best.beta)}, at "
+        f"{number(best.score, 3)}, and the median is {number(known.median(), 3)}. The colours stop "
+        f"at the 95th percentile, so that a few cells do not flatten the rest.{remark}"
     )
-    if zero := int(cells.digits.isna().sum()):
-        chart.caption += f" In {zero} blank cells the gradient reached 0."
     return chart
 
 
-def gradient_by_beta(descent: pd.DataFrame) -> Chart:
-    cells = _digits(descent)
-    chart = Chart(f"Gradient norm after {cells.epochs.max():,} epochs, against β", 8, 5)
+def gradient_by_beta(descent: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    cells, title, quantity, remark = _progress(descent, objective)
+    chart = Chart(f"{title}, against β", 8, 5)
     (axes,) = chart.panels(1)
     alphas = np.unique(np.quantile(cells.alpha, np.linspace(0, 1, 12), method="nearest"))
     colours = sns.color_palette("viridis", len(alphas))
     for alpha, colour, marker in zip(alphas, colours, "osD^vP*X<>ph", strict=False):
         row = cells[cells.alpha == alpha]
-        line(axes, row.beta, row.digits, color=colour, marker=marker, ms=7, label=f"α = {alpha:g}")
-    axes.set(xlabel="β (backtracking factor)", ylabel=f"{DIGITS} (higher is better)")
-    typical = cells.groupby("beta").grad_norm.median()
+        line(axes, row.beta, row.score, color=colour, marker=marker, ms=7, label=f"α = {alpha:g}")
+    axes.set(xlabel="β (backtracking factor)", ylabel=f"{quantity} (higher is better)")
+    typical = cells.groupby("beta").score.median().fillna(0)
     chart.caption = (
-        f"Across α, the median gradient norm is smallest at β = {typical.idxmin():g} "
-        f"({number(typical.min(), 2)}) and largest at β = {typical.idxmax():g} "
-        f"({number(typical.max(), 2)})."
+        f"The median across α is best at β = {typical.idxmax():g} ({number(typical.max(), 3)}) "
+        f"and worst at β = {typical.idxmin():g} ({number(typical.min(), 3)}).{remark}"
     )
     return chart
 

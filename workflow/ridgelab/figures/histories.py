@@ -8,13 +8,28 @@ from ridgelab.tables.costs import PAIR
 from ridgelab.wording import number, pair
 
 
-def _last(runs: pd.DataFrame, column: str) -> pd.Series:
-    return runs.groupby(PAIR)[column].last()
+def _ends(runs: pd.DataFrame, column: str, quantity: str) -> str:
+    """Say where the runs end or, if some reach zero, how soon they do."""
+    ends = runs.groupby(PAIR)[column].last()
+    zero = runs[runs[column] == 0].groupby(PAIR).epoch.min()
+    if len(zero):
+        return (
+            f"In {len(zero)} of these {len(ends)} cells the {quantity} falls below the smallest "
+            f"float64 number, first in {pair(*zero.idxmin())}, by epoch {zero.min():,}."
+        )
+    return (
+        f"The final {quantity} runs from {number(ends.min(), 2)} at {pair(*ends.idxmin())} to "
+        f"{number(ends.max(), 2)} at {pair(*ends.idxmax())}."
+    )
 
 
 def samples(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
     runs, chart = histories[histories.view == "samples"], Chart("The objective for sample pairs")
     whole, late = chart.panels(2)
+    # On an easy problem, J stops changing visibly long before a run ends.
+    moving = runs.epoch[runs.gap > 1e-6 * runs.objective]
+    last = max(moving.max(), 1) if len(moving) else runs.epoch.max()
+    first = max(last // 100, 1)
     for (cell, run), colour in zip(runs.groupby(PAIR), PALETTE, strict=False):
         line(
             whole,
@@ -23,36 +38,33 @@ def samples(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
             color=colour,
             label=f"(α, β) = {pair(*cell)}",
         )
-        settled = run[run.epoch >= runs.epoch.max() // 100]
+        settled = run[run.epoch.between(first, last)]
         line(late, settled.epoch, settled.objective, color=colour)
     late.axhline(objective.minimum.iloc[0], color=GREY, ls="--", label="closed form")
     late.legend()
     whole.set(xlabel="epoch + 1", ylabel="objective J(w)", title="The whole run")
-    late.set(xlabel="epoch", ylabel="objective J(w)", title="After the first 1% of the epochs")
+    late.set(xlabel="epoch", ylabel="objective J(w)", title=f"Epochs {first:,} to {last:,}")
+    late.ticklabel_format(axis="y", useOffset=False)
     logarithmic(whole, "xy")
-    gaps = _last(runs, "gap")
-    chart.caption = (
-        f"The final gap to the minimum runs from {number(gaps.min(), 2)} at {pair(*gaps.idxmin())} "
-        f"to {number(gaps.max(), 2)} at {pair(*gaps.idxmax())}."
-    )
+    chart.caption = _ends(runs, "gap", "gap to the minimum")
     return chart
 
 
 def gradient_panels(histories: pd.DataFrame) -> Chart:
-    chart = _panels(histories, "grad_norm", "Gradient norm by epoch", "‖∇J‖")
+    chart = _panels(histories, "grad_norm", "gradient norm", "‖∇J‖")
     chart.caption += " The thickness of a band is the envelope of its oscillation."
     return chart
 
 
 def gap_panels(histories: pd.DataFrame) -> Chart:
-    return _panels(histories, "gap", "Objective gap by epoch", "J(w) − J(w*)")
+    return _panels(histories, "gap", "objective gap", "J(w) − J(w*)")
 
 
-def _panels(histories: pd.DataFrame, column: str, title: str, quantity: str) -> Chart:
+def _panels(histories: pd.DataFrame, column: str, name: str, quantity: str) -> Chart:
     runs = histories[histories.view == "panels"]
     count = runs.alpha.nunique()
     rows = 1 + (count > 3)
-    chart = Chart(title, 11, 1 + 2.9 * rows)
+    chart = Chart(f"{name.capitalize()} by epoch", 11, 1 + 2.9 * rows)
     panels = chart.panels(-(-count // rows), rows)
     for axes, (alpha, row) in zip(panels, runs.groupby("alpha"), strict=False):
         for (beta, run), colour in zip(row.groupby("beta"), PALETTE, strict=False):
@@ -66,11 +78,7 @@ def _panels(histories: pd.DataFrame, column: str, title: str, quantity: str) -> 
     key = chart.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     for handle in key.get_lines():
         handle.set_linewidth(3)
-    ends = _last(runs, column)
-    chart.caption = (
-        f"Of these cells, {pair(*ends.idxmin())} ends lowest, at {number(ends.min(), 2)}, and "
-        f"{pair(*ends.idxmax())} highest, at {number(ends.max(), 2)}. Each panel has its own scale."
-    )
+    chart.caption = f"{_ends(runs, column, name)} Each panel has its own scale."
     return chart
 
 

@@ -87,7 +87,7 @@ def trace(
     chart.caption = (
         f"The selected λ leaves {number(lambda_choices.df[lambda_choices.selected].iloc[0], 3)} "
         f"effective degrees of freedom, and reverses the sign of {flips} of the "
-        f"{len(order)} least-squares coefficients. The largest there are named."
+        f"{len(order)} least-squares coefficients. The largest at that λ are named."
     )
     return chart
 
