@@ -220,3 +220,11 @@ def test_later_blocks_are_read_like_the_first(tmp_path, sales, monkeypatch):
     np.testing.assert_allclose(coefficients_at(study, 1), expected(late.dropna()), rtol=1e-9)
     with pytest.raises(InputError, match="'ads' has 'x' in data row 31"):
         table_study(tmp_path, with_cell(sales, "ads", "x", 30))["coefficients"]
+
+
+@pytest.mark.parametrize("twin", ["far west.", "far  west", "ｆａｒ west", "far\xa0west"])
+def test_a_respelt_category_is_no_new_one(tmp_path, sales, twin):
+    sales["region"] = sales.region.replace("west", "far west")
+    sales.loc[0, "region"] = twin
+    with pytest.raises(InputError, match=r"has both .* 'far west'"):
+        table_study(tmp_path, sales)["ridge_fits"]

@@ -1,6 +1,7 @@
 """Follow each column through the blocks of a table: settle its kind, and code its categories."""
 
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -89,7 +90,8 @@ class Labels:
             raise self._too_many()
         seen: dict[str, str] = {}
         for label in self.codes:
-            if (twin := seen.setdefault(label.casefold(), label)) != label:
+            plain = " ".join(normalize("NFKC", label).casefold().rstrip(".。,;\0").split())
+            if (twin := seen.setdefault(plain, label)) != label:
                 raise InputError(
                     f"Column {self.name!r} has both {twin!r} and {label!r}. Spell them alike or, "
                     "if they are different categories, list the column in data.categorical."
