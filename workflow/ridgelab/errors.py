@@ -1,6 +1,6 @@
 """The one exception that users see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -13,3 +13,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), folded, n=1)
     return f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+
+
+def listed(items: Sequence[str], most: int) -> str:
+    """Join the first few items of a message, with an ellipsis if there are more."""
+    return ", ".join(items[:most]) + (", …" if len(items) > most else "")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ridgelab.config.schema import Dialect
 from ridgelab.config.validate import dialect_conflicts, parse
-from ridgelab.errors import InputError
+from ridgelab.errors import InputError, listed
 from ridgelab.numerics.rows import Array
 from ridgelab.reading.cells import Cells
 from ridgelab.reading.formats import Source, open_table
@@ -75,9 +75,9 @@ def _predictions(
 ) -> Iterator[pd.DataFrame]:
     header = Header(source)
     if len(absent := [column.name for column in columns if not header.matches(column.name)]) > 1:
-        listed = ", ".join(map(repr, absent[:20])) + (", …" if len(absent) > 20 else "")
+        names = listed([repr(name) for name in absent], 20)
         raise InputError(
-            f"The table lacks {len(absent)} of the model's columns: {listed}. {header.hint}"
+            f"The table lacks {len(absent)} of the model's columns: {names}. {header.hint}"
         )
     places = [header.find(column.name, "The model needs a column") for column in columns]
     if len(set(places)) < len(places):
@@ -99,7 +99,7 @@ def _positions(cells: Cells, levels: list[str]) -> Array:
     places = pc.index_in(cells.labels(), pa.array(levels)).cast(pa.float64())
     positions = places.to_numpy(zero_copy_only=False)
     if (unseen := np.isnan(positions) & cells.present).any():
-        known = ", ".join(map(repr, levels[:12])) + (", …" if len(levels) > 12 else "")
+        known = listed([repr(level) for level in levels], 12)
         raise InputError(
             f"{cells.quote(unseen)}, a category the model never saw. It knows {known}."
         )

@@ -22,7 +22,7 @@ def _is_ours(path: Path) -> bool:
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):
             return content.rfind(SIGNATURE.encode()) >= 0
-    except (OSError, ValueError):  # a folder, an empty file, or one that Snakemake has just removed
+    except (OSError, ValueError):  # no file, a folder, or an empty file
         return False
 
 

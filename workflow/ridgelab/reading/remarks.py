@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ridgelab.errors import InputError
+from ridgelab.errors import InputError, listed
 from ridgelab.reading.columns import Numbers
 from ridgelab.reading.scan import Scan
 from ridgelab.storage.dataset import Column
@@ -35,8 +35,7 @@ def warnings(scan: Scan) -> Iterator[str]:
         where = [
             f"{r.missing - scan.blank:,} in {r.name!r}" for r in gaps if r.missing > scan.blank
         ]
-        listed = ", ".join(where[:5]) + (", …" if len(where) > 5 else "")
-        yield f"Dropped {dropped:,} of {scan.rows:,} rows for missing values ({listed})."
+        yield f"Dropped {dropped:,} of {scan.rows:,} rows for missing values ({listed(where, 5)})."
     for name in _summed(scan):
         yield f"The last value in {name} is the sum of the others. Remove it if it is a totals row."
     for place in scan.predictors:
