@@ -72,7 +72,7 @@ def test_a_component_below_the_range_of_float64_grows_back():
     assert result.rungs.tolist() == rungs
 
 
-@pytest.mark.parametrize("p", [1, 63, 64, 65, 200])
+@pytest.mark.parametrize("p", [1, 31, 32, 33, 63, 64, 65, 200])
 @pytest.mark.parametrize("beta", [0.02, 0.7, 0.97, 0.971, 0.999])
 def test_narrow_and_wide_problems_on_coarse_and_fine_ladders(p, beta):
     random = np.random.default_rng(p)

@@ -9,7 +9,7 @@ Three things make it fast and keep it exact:
 - The search walks from the previous rung, with branches. Most epochs belong to runs that repeat
   themselves, so the processor predicts the walk and starts the next epoch before the sums are in.
   A search without branches has to wait for them, and is three times as slow.
-- The first 64 energies stay in registers.
+- The first 32 energies stay in registers.
 - An energy can shrink by thousands of orders of magnitude and grow back. Each has a separate
   integer exponent, so none is ever flushed to zero or becomes subnormal.
 """

@@ -17,8 +17,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from ridgelab.numerics.rows import Array
 
-WIDTH, WIDE = 8, 64
-"""The lanes of one AVX-512 register, and as many as can stay in registers throughout a loop."""
+WIDTH, WIDE = 8, 32
+"""The lanes of one AVX-512 register, and as many as AVX2 can keep in registers throughout a loop.
+Both fix the order of a sum, so neither may depend on the processor."""
 _INDEX = ir.IntType(32)
 
 
