@@ -204,6 +204,14 @@ def test_a_row_number_stays_in_the_fit_with_a_warning(tmp_path, sales):
     assert "'column 1' counts up like a row number" in study["data_notes"].text.iloc[-1]
 
 
+def test_a_named_pandas_index_stays_in_the_fit_with_a_warning(tmp_path, sales):
+    saved = sales.set_index(["ads", "region"]).to_parquet()
+    study = table_study(tmp_path, saved, "t.parquet", CONFIG, drop=["region"])
+    assert "ads" in coefficients_at(study, 1)
+    warning = study["data_notes"].query("level == 'warning'").text.item()
+    assert warning.startswith("Column 'ads' was saved as pandas' index. It stays in the fit")
+
+
 def test_float32_is_fitted_in_double_precision(tmp_path, sales):
     single = sales.astype({"price": "float32", "ads": "float32", "y": "float32"})
     study = table_study(tmp_path, single.to_parquet(), "t.parquet", CONFIG)

@@ -28,12 +28,16 @@ Block = list[pa.Array]
 
 @dataclass(frozen=True)
 class Source:
-    """An open table. `hint` names the keys to set if its header looks wrong."""
+    """An open table. `hint` names the keys to set if its header looks wrong.
+
+    `index` names the columns that pandas saved as row labels.
+    """
 
     header: list[str]
     blocks: Iterator[Block]
     hint: str = ""
     note: str = ""
+    index: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -67,11 +71,13 @@ def _parquet(path: Path, _: Dialect) -> Iterator[Source]:
             )
         every = parquet.schema_arrow.names
         # A categorical of numbers comes back as plain numbers, and only pandas' notes tell.
-        notes = (parquet.schema_arrow.pandas_metadata or {}).get("columns", [])
+        pandas = parquet.schema_arrow.pandas_metadata or {}
+        notes = pandas.get("columns", [])
         coded = {note["field_name"] for note in notes if note["pandas_type"] == "categorical"}
         # pandas stores an unnamed index as a column, which its owner never sees as one.
         places = [i for i, name in enumerate(every) if not name.startswith("__index_level_")]
-        yield Source([every[i].strip() for i in places], blocks(parquet, places))
+        index = tuple(name.strip() for name in every if name in pandas.get("index_columns", []))
+        yield Source([every[i].strip() for i in places], blocks(parquet, places), index=index)
 
 
 @contextmanager

@@ -40,9 +40,11 @@ def warnings(scan: Scan) -> Iterator[str]:
         yield f"The last value in {name} is the sum of the others. Remove it if it is a totals row."
     for place in scan.predictors:
         reader = scan.readers[place]
-        if isinstance(reader, Numbers) and reader.counts_up and scan.rows > 2:
+        counts_up = isinstance(reader, Numbers) and reader.counts_up and scan.rows > 2
+        if counts_up or reader.name in scan.source.index:
+            sign = "counts up like a row number" if counts_up else "was saved as pandas' index"
             yield (
-                f"Column {reader.name!r} counts up like a row number. It stays in the fit; "
+                f"Column {reader.name!r} {sign}. It stays in the fit; "
                 "list it in data.drop if it is no measurement."
             )
 
