@@ -16,5 +16,6 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 
 def listed(items: Sequence[str], most: int) -> str:
-    """Join the first few items of a message, with an ellipsis if there are more."""
-    return ", ".join(items[:most]) + (", …" if len(items) > most else "")
+    """Join the first few items of a message, and count the rest."""
+    rest = len(items) - most
+    return ", ".join(items[:most]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from ridgelab.errors import InputError, suggest
+from ridgelab.errors import InputError, listed, suggest
 from ridgelab.reading.formats import Source
 
 
@@ -31,10 +31,10 @@ class Header:
     def find_all(self, name: str, role: str) -> list[int]:
         if places := self.matches(name):
             return places
-        shown = ", ".join(repr(known[:60]) for known in self.names[:12])
+        shown = listed([repr(known[:60]) for known in self.names], 12)
         raise InputError(
             f"{role}: the table has no column {name!r}.{suggest(name, self.names)} Its header "
-            f"reads {shown}{', …' if len(self.names) > 12 else ''}. {self.hint}".strip()
+            f"reads {shown}. {self.hint}".strip()
         )
 
     def find(self, name: str, role: str) -> int:

@@ -55,5 +55,4 @@ def categories(columns: list[Column]) -> list[str]:
         for column in columns
         if column.levels
     ]
-    more = f" and {len(coded) - 8} more" if len(coded) > 8 else ""
-    return [f"Encoded as categories: {', '.join(coded[:8])}{more}."] if coded else []
+    return [f"Encoded as categories: {listed(coded, 8)}."] if coded else []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ridgelab.errors import listed
 from ridgelab.wording import label, pair
 
 Finding = tuple[str, str]
@@ -53,9 +54,8 @@ def verdict(cases: Iterable[bool]) -> str:
 def over_cells(passes: pd.Series) -> Finding:
     """Judge a statement about each of several cells, naming the first few exceptions."""
     failed = [pair(*index) for index in passes.index[~passes]]
-    listed = ", ".join(failed[:5]) + (f" and {len(failed) - 5} more" if len(failed) > 5 else "")
     tally = f"True in {passes.sum()} of {len(passes)} cells"
-    return verdict(passes), f"{tally}; not in {listed}." if failed else f"{tally}."
+    return verdict(passes), f"{tally}; not in {listed(failed, 5)}." if failed else f"{tally}."
 
 
 def trend_in_beta(table: pd.DataFrame, column: str) -> pd.Series:
