@@ -212,6 +212,24 @@ def test_a_named_pandas_index_stays_in_the_fit_with_a_warning(tmp_path, sales):
     assert warning.startswith("Column 'ads' was saved as pandas' index. It stays in the fit")
 
 
+@pytest.mark.parametrize("slip", ["nroth", "<b>north</b>", "nor\tth"])
+def test_a_category_that_occurs_once_is_named(tmp_path, sales, slip, monkeypatch):
+    monkeypatch.setattr("ridgelab.reading.formats.block_rows", lambda _: 2)
+    saved = with_cell(sales, "region", slip).to_parquet()
+    notes = table_study(tmp_path, saved, "t.parquet", CONFIG)["data_notes"]
+    warning = notes.query("level == 'warning'").text.item()
+    assert warning.startswith(f"Column 'region' has {slip!r} only once.")
+    declared = table_study(tmp_path, saved, "t.parquet", CONFIG, categorical=["region"])
+    assert "warning" not in set(declared["data_notes"].level)
+
+
+def test_a_block_without_any_category_is_dropped(tmp_path, sales, monkeypatch):
+    monkeypatch.setattr("ridgelab.reading.formats.block_rows", lambda _: 2)
+    saved = with_cell(sales, "region", None, row=[6, 7]).to_parquet()
+    study = table_study(tmp_path, saved, "t.parquet", CONFIG)
+    np.testing.assert_allclose(coefficients_at(study, 1), expected(sales.drop([6, 7])), rtol=1e-9)
+
+
 def test_float32_is_fitted_in_double_precision(tmp_path, sales):
     single = sales.astype({"price": "float32", "ads": "float32", "y": "float32"})
     study = table_study(tmp_path, single.to_parquet(), "t.parquet", CONFIG)

@@ -1,5 +1,6 @@
 """Follow each column through the blocks of a table: settle its kind, and code its categories."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
@@ -72,6 +73,8 @@ class Labels:
     declared: bool = True
     missing: int = 0
     codes: dict[str, int] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+    """The rows of each label, if the column is not `declared`."""
 
     def read(self, cells: Cells) -> Array:
         if not self.declared:
@@ -80,6 +83,9 @@ class Labels:
         known = [self.codes.setdefault(t, len(self.codes)) for t in encoded.dictionary.to_pylist()]
         if len(self.codes) > self.limit:
             raise self._too_many()
+        if not self.declared:
+            rows = np.bincount(encoded.indices.drop_null()).tolist()
+            self.counts.update(dict(zip(encoded.dictionary.to_pylist(), rows, strict=True)))
         self.missing += encoded.null_count
         return np.array([*known, np.nan])[encoded.indices.fill_null(-1).to_numpy()]
 

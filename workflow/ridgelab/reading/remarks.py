@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ridgelab.errors import InputError, listed
-from ridgelab.reading.columns import Numbers
+from ridgelab.reading.columns import Labels, Numbers
 from ridgelab.reading.scan import Scan
 from ridgelab.storage.dataset import Column
 
@@ -46,6 +46,13 @@ def warnings(scan: Scan) -> Iterator[str]:
             yield (
                 f"Column {reader.name!r} {sign}. It stays in the fit; "
                 "list it in data.drop if it is no measurement."
+            )
+        if isinstance(reader, Labels) and (
+            lone := [repr(label[:60]) for label, rows in reader.counts.items() if rows == 1]
+        ):
+            yield (
+                f"Column {reader.name!r} has {listed(lone, 5)} only once. Correct any misspelling "
+                "or, if it is a category of its own, list the column in data.categorical."
             )
 
 
