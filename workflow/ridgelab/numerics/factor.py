@@ -88,6 +88,7 @@ def _triangle(matrix: Array) -> Array:
     height, width = matrix.shape
     if height <= width:
         return matrix
-    # The recursive Householder QR is about three times as fast as `dgeqrf` on tall blocks.
-    packed, _, _ = lapack.dgeqrt(min(32, width), matrix, overwrite_a=True)
+    # `dgeqrt` and `np.linalg.qr` hold the GIL, and would leave the second thread idle. Without
+    # this much workspace, LAPACK falls back on an unblocked QR.
+    packed, *_ = lapack.dgeqrf(matrix, lwork=64 * width, overwrite_a=True)
     return np.triu(packed[:width])

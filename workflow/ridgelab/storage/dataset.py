@@ -83,17 +83,17 @@ class Dataset:
         """Stream the encoded rows, in blocks."""
         design, layout = read_design(self.design), cache.read_record(self.layout)
         parts, positions = np.frombuffer(layout["parts"], PART), layout.get("positions", {})
-        width, start = len(design.features) + 1, 0
-        for *stored, weights in read_columns(self.rows, block_rows(width)):
-            values, filled = np.empty((width, len(weights))), 0
-            for index, column in enumerate([*design.columns, Column(design.target)]):
-                data = stored[index]
-                if column.levels:
-                    data = positions[str(index)][data.astype(int)]
-                encoded = column.encode(data)
-                values[filled : filled + len(encoded)] = encoded
-                filled += len(encoded)
-            yield Rows(values.T, weights.copy(), parts[start : start + len(weights)])
+        columns, start = [*design.columns, Column(design.target)], 0
+
+        def encoded(index: int, stored: Array) -> Array:
+            data = positions[str(index)][stored.astype(int)] if columns[index].levels else stored
+            return columns[index].encode(data)
+
+        for block in read_columns(self.rows, block_rows(len(design.features) + 1)):
+            values, weights = block[:-1], block[-1].copy()
+            if positions:
+                values = np.vstack([encoded(*column) for column in enumerate(values)])
+            yield Rows(values.T, weights, parts[start : start + len(weights)])
             start += len(weights)
 
 
