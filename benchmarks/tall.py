@@ -1,5 +1,7 @@
 """`snakemake ridge` on a tall Parquet file beside scikit-learn's RidgeCV. Needs 18 GB of disk."""
 
+import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -34,15 +36,24 @@ def write_table(path, millions):
             writer.write_table(pa.table([*x, weights @ x + 5 * random.normal(size=MILLION)], names))
 
 
-def ours(folder, millions):
+def ours(folder, millions, rounds):
+    """Return the median of some runs from nothing."""
+
+    def cold():
+        for made in ("results", ".snakemake"):
+            shutil.rmtree(folder / made, ignore_errors=True)
+        os.sync()  # or the table would still be going to disk during our run, but not the peer's
+        return command([*STUDY, "--cores", 8, "ridge"], folder)
+
     write_table(folder / "tall.parquet", millions)
     (folder / "config.yaml").write_text(yaml.safe_dump(CONFIG))
-    return command([*STUDY, "--cores", 8, "ridge"], folder)
+    return sorted((cold() for _ in range(rounds)), key=lambda run: run.seconds)[rounds // 2]
 
 
 def measure():
     with tempfile.TemporaryDirectory() as scratch:
-        small, peer = ours(Path(scratch), 1), command([sys.executable, "-c", RIDGE_CV], scratch)
+        small = ours(Path(scratch), 1, rounds=3)
+        peer = command([sys.executable, "-c", RIDGE_CV], scratch)
         choices = pd.read_parquet(Path(scratch, "results/tables/lambda_choices.parquet"))
     # Ours is the continuous optimum, so the peer's is one of the two grid values around it.
     apart = np.log10(choices.query("selected")["lambda"].item() / float(peer.output))
@@ -56,6 +67,6 @@ def measure():
         "≥ 10×, under 1 GB",
     )
     with tempfile.TemporaryDirectory() as scratch:
-        large = ours(Path(scratch), 10)
+        large = ours(Path(scratch), 10, rounds=1)
     name = f"`snakemake ridge`, 10,000,000 × 100, in {large.gigabytes:.2f} GB"
     yield row(name, large.seconds, "1,000,000 rows", small.seconds, "≤ 12×", faster=False)
