@@ -15,6 +15,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
 
 
+def quoted(text: str) -> str:
+    """Quote the start of a text from a user's file, which may be of any length."""
+    return repr(text[:60])
+
+
 def listed(items: Sequence[str], most: int) -> str:
     """Join the first few items of a message, and count the rest."""
     rest = len(items) - most

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgelab.config.schema import Dialect
-from ridgelab.errors import InputError
+from ridgelab.errors import InputError, quoted
 from ridgelab.numerics.rows import LARGEST, Array
 
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
@@ -78,8 +78,8 @@ class Cells:
     def quote(self, mask: Array) -> str:
         """Say where the first of the marked cells is, and what it holds."""
         index = int(mask.argmax())
-        cell = str(self.raw[index].as_py()).strip()[:60]
-        return f"Column {self.name!r} has {cell!r} in data row {self.first_row + index}"
+        cell = str(self.raw[index].as_py()).strip()
+        return f"Column {self.name!r} has {quoted(cell)} in data row {self.first_row + index}"
 
     def numbers(self, remedy: str = "") -> Array:
         values, stray = self.parsed

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgelab.errors import InputError
+from ridgelab.errors import InputError, quoted
 from ridgelab.numerics.rows import LARGEST, Array
 from ridgelab.reading.cells import DATE, DRESSED_NUMBER, Cells
 
@@ -80,12 +80,13 @@ class Labels:
         if not self.declared:
             self._refuse_other_kinds(cells)
         encoded = pc.dictionary_encode(cells.labels())
-        known = [self.codes.setdefault(t, len(self.codes)) for t in encoded.dictionary.to_pylist()]
+        labels = encoded.dictionary.to_pylist()
+        known = [self.codes.setdefault(label, len(self.codes)) for label in labels]
         if len(self.codes) > self.limit:
             raise self._too_many()
         if not self.declared:
             rows = np.bincount(encoded.indices.drop_null()).tolist()
-            self.counts.update(dict(zip(encoded.dictionary.to_pylist(), rows, strict=True)))
+            self.counts.update(dict(zip(labels, rows, strict=True)))
         self.missing += encoded.null_count
         return np.array([*known, np.nan])[encoded.indices.fill_null(-1).to_numpy()]
 
@@ -112,7 +113,7 @@ class Labels:
         if (numbers := cells.present & ~cells.parsed[1]).any():
             text = next(iter(self.codes), None) or cells.text[int(cells.parsed[1].argmax())].as_py()
             raise InputError(
-                f"{cells.quote(numbers)}, a number among text such as {text[:60]!r}. "
+                f"{cells.quote(numbers)}, a number among text such as {quoted(text)}. "
                 "List text that means a missing value in data.missing, or the column in "
                 "data.categorical or data.drop."
             )
@@ -123,7 +124,7 @@ class Labels:
         )
         return InputError(
             f"Column {self.name!r} has {len(self.codes):,} or more different texts, such as "
-            f"{next(iter(self.codes))[:60]!r}, and looks like an ID. List it in data.drop{remedy}."
+            f"{quoted(next(iter(self.codes)))}, and looks like an ID. List it in data.drop{remedy}."
         )
 
 

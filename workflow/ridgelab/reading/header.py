@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from ridgelab.errors import InputError, listed, suggest
+from ridgelab.errors import InputError, listed, quoted, suggest
 from ridgelab.reading.formats import Source
 
 
@@ -31,7 +31,7 @@ class Header:
     def find_all(self, name: str, role: str) -> list[int]:
         if places := self.matches(name):
             return places
-        shown = listed([repr(known[:60]) for known in self.names], 12)
+        shown = listed([quoted(known) for known in self.names], 12)
         raise InputError(
             f"{role}: the table has no column {name!r}.{suggest(name, self.names)} Its header "
             f"reads {shown}. {self.hint}".strip()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ridgelab.errors import InputError, listed
+from ridgelab.errors import InputError, listed, quoted
 from ridgelab.reading.columns import Labels, Numbers
 from ridgelab.reading.scan import Scan
 from ridgelab.storage.dataset import Column
@@ -48,7 +48,7 @@ def warnings(scan: Scan) -> Iterator[str]:
                 "list it in data.drop if it is no measurement."
             )
         if isinstance(reader, Labels) and (
-            lone := [repr(label[:60]) for label, rows in reader.counts.items() if rows == 1]
+            lone := [quoted(label) for label, rows in reader.counts.items() if rows == 1]
         ):
             yield (
                 f"Column {reader.name!r} has {listed(lone, 5)} only once. Correct any misspelling "
