@@ -72,6 +72,7 @@ rule sweep:
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/ridge.smk"
+include: "workflow/rules/model.smk"
 include: "workflow/rules/descent.smk"
 include: "workflow/rules/explanation.smk"
 include: "workflow/rules/replicates.smk"

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import tracemalloc
 import warnings
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -17,13 +18,14 @@ from threadpoolctl import threadpool_limits
 
 import peers
 from ridgelab import RidgeClassifier
-from ridgelab.arrays import dataset
+from ridgelab.api.arrays import dataset
 from ridgelab.config.schema import TENTHS
+from ridgelab.data.design import Outcome
 from ridgelab.descent.problem import at
 from ridgelab.descent.search import ARMIJO
+from ridgelab.families.registry import family_named
 from ridgelab.numerics.descent.problem import Limits
-from ridgelab.numerics.newton import Sample
-from ridgelab.ridge.decomposition import decomposed
+from ridgelab.ridge.in_memory import Regression
 from timing import command, in_turn, row
 
 HELD_OUT, AGREED, SAMPLED = 20_000, 12, 40
@@ -91,8 +93,9 @@ def growth():
 
 def grid():
     x, y = load_breast_cancer(return_X_y=True)
-    data, fitted = decomposed(dataset(x, y, None), True, True)
-    posed = at(fitted.spectrum, Sample.of("binomial", fitted.spectrum, data, None), 1.0, 0)
+    data = dataset(x, y, None)
+    data = replace(data, design=replace(data.design, outcome=Outcome(family_named("binomial"))))
+    posed = at(data, Regression(data, intercept=True, standardize=True).spectrum, 1.0, 0)
     z = np.column_stack([(x - x.mean(axis=0)) / x.std(axis=0), np.ones(len(y))])
 
     def ours(limits):

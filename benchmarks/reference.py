@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 from ridgelab.config.schema import TENTHS, Synthetic
 from ridgelab.numerics.descent import exact
 from ridgelab.numerics.descent.problem import Limits, quadratic
-from ridgelab.numerics.factor import factorise, merge
-from ridgelab.numerics.spectrum import decompose
+from ridgelab.numerics.linear.factor import factorise, merge
+from ridgelab.numerics.linear.spectrum import decompose
 from ridgelab.numerics.synthetic import Recipe, generate
 from timing import in_turn
 

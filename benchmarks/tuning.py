@@ -14,8 +14,8 @@ from ridgelab.config.schema import Synthetic, Tuning
 from ridgelab.descent.search import Searcher
 from ridgelab.explanation.tuned import tuned
 from ridgelab.numerics.descent.problem import Terms, quadratic
-from ridgelab.numerics.factor import factorise, merge
-from ridgelab.numerics.spectrum import decompose
+from ridgelab.numerics.linear.factor import factorise, merge
+from ridgelab.numerics.linear.spectrum import decompose
 from ridgelab.numerics.synthetic import Recipe
 from timing import STUDY, command, row
 

@@ -24,10 +24,10 @@ from ridgelab.data.dataset import Dataset
 from ridgelab.engine import runner
 from ridgelab.engine.jobs import run_job
 from ridgelab.engine.publishing import publish
-from ridgelab.numerics.factor import factorise, merge
+from ridgelab.numerics.linear.factor import factorise, merge
+from ridgelab.numerics.linear.spectrum import decompose
 from ridgelab.numerics.rows import Rows
-from ridgelab.numerics.spectrum import decompose
-from ridgelab.study import origin
+from ridgelab.planning.study import origin
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

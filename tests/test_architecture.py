@@ -14,12 +14,12 @@ from ridgelab.engine.fingerprint import Code
 from ridgelab.engine.loading import load
 
 FILES = sorted(fingerprint.PACKAGE.rglob("*.py"))
-ENGINE, DRAWING = {"engine/tables", "engine/console"}, {"report/chart", "wording"}
+ENGINE, DRAWING = {"engine/tables", "engine/console"}, {"charts", "wording"}
 LOADING = {"engine/runner", "engine/loading", "engine/fingerprint"}
 ALLOWED = {
     "numerics": set(),
     "engine": set(),
-    "config": {"numerics", "data/source", "data/shards", "engine/fingerprint"},
+    "config": {"numerics", "files/source", "files/folders", "engine/fingerprint"},
     "data": {"numerics", "config/schema", "engine/atomic", "wording"},
     "ridge": {"numerics", "config", "data", "engine/atomic", *ENGINE, *DRAWING},
     "descent": {"numerics", "data", "ridge", *LOADING, *ENGINE, *DRAWING},
@@ -31,7 +31,7 @@ ALLOWED = {
         "engine",
         "wording",
         "ridge/targets",
-        "ridge/verdict",
+        "report/verdict",
     },
 }
 NUMERICS_MAY_USE = {"numpy", "scipy", "numba", "llvmlite", "collections", "dataclasses", "enum"}
@@ -75,11 +75,14 @@ def test_fingerprints_find_the_imports_that_python_does():
 
 
 @pytest.mark.parametrize(
-    "module", ["ridge.fits", "ridge.choice", "explanation.replicate_fits", "ridge.model"]
+    "module",
+    ["ridge.tables.fits", "ridge.selection", "explanation.replicate_fits", "ridge.tables.model"],
 )
 def test_no_edit_to_descent_can_rerun_a_fit(module):
     reached = [name(path) for path in fingerprint.closure(Code(f"{module}:f").file)]
-    assert "numerics/ridge" in reached and not [path for path in reached if "descent" in path]
+    assert "numerics/linear/ridge" in reached and not [
+        path for path in reached if "descent" in path
+    ]
 
 
 def test_snakemake_is_reached_from_one_file():
@@ -92,13 +95,18 @@ def test_every_function_that_a_rule_names_exists_and_is_given_what_it_takes(tmp_
     (tmp_path / "t.csv").touch()
     table = {"data": {"path": str(tmp_path / "t.csv"), "target": "y"}}
     other = {"descent": {"arithmetic": "float64"}, "sweep": {"data.folds": [3]}}
+    ignored = {}
     for step, declared in plan().steps.items():
         for config in (InProcess(tmp_path, TINY, c).config for c in ({}, table | other)):
             params = plan().params(step, config)
             given = {*declared.inputs, *params, *re.findall(r"{(\w+)}", declared.outputs[0])}
+            given -= {"call", "apart", "key_only", *params.get("key_only", ())}
             takes = inspect.signature(load(Code(params["call"]))).parameters.values()
+            if extra := given - {p.name for p in takes}:
+                ignored[step] = extra
             assert {p.name for p in takes if p.default is p.empty} <= given, step
             assert all(callable(load(p)) for p in params.values() if isinstance(p, Code))
+    assert ignored == {}
 
 
 PLUGIN = {

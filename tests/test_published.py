@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from helpers import SHARED, coefficients_at, needs_shared, table_study
-from ridgelab.ridge.predict import predict
+from ridgelab.cli.predict import predict
 
 pytestmark = needs_shared
 DATA = SHARED / "data"

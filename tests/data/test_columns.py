@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from helpers import coefficients_at, table_study
-from ridgelab.data import dates
+from ridgelab.data.parsing import dates
 from ridgelab.numerics.rows import TEST, stack
 
 

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 import ridgelab
 from helpers import ROOT, table_study
 from ridgelab import InputError
+from ridgelab.cli.predict import predict
 from ridgelab.engine import tables
-from ridgelab.ridge.predict import predict
 
 READERS = {
     "csv": pd.read_csv,

@@ -9,11 +9,11 @@ import pytest
 import ridgelab
 from helpers import TINY, InProcess, table_study
 from ridgelab import InputError
+from ridgelab.cli.predict import predict
 from ridgelab.data import pieces
 from ridgelab.engine import entries
-from ridgelab.numerics.factor import by_part
+from ridgelab.numerics.linear.factor import by_part
 from ridgelab.numerics.rows import Rows
-from ridgelab.ridge.predict import predict
 
 SAME = ["final_model", "intervals", "ridge_fits", "coefficients", "scores", "residuals", "features"]
 

@@ -23,7 +23,7 @@ import oracles
 import ridgelab
 from helpers import table_study
 from ridgelab import InputError, RidgeRegressor
-from ridgelab.ridge.predict import predict
+from ridgelab.cli.predict import predict
 
 X, Y = oracles.random_problem("tall", 4)
 FRAME = pd.DataFrame(X, columns=list("abcde"))

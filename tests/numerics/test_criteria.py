@@ -7,7 +7,7 @@ import oracles
 import ridgelab
 from helpers import fitted
 from ridgelab.numerics import optimum, split
-from ridgelab.numerics.path import l_curve_curvature, search_grid
+from ridgelab.numerics.linear.path import l_curve_curvature, search_grid
 
 
 def collinear(seed):

@@ -1,5 +1,6 @@
 """Descent on the logistic and Poisson losses, beside a textbook loop in extended precision."""
 
+from dataclasses import replace
 from itertools import product
 
 import mpmath
@@ -10,21 +11,23 @@ import pytest
 import oracles
 import ridgelab
 from helpers import TINY, fitted, merged, table_study
+from ridgelab.data.dataset import Dataset
+from ridgelab.data.design import Outcome
 from ridgelab.descent.problem import at
 from ridgelab.descent.search import ARMIJO, Searcher
 from ridgelab.explanation import findings
+from ridgelab.families.registry import family_named
 from ridgelab.numerics.descent.problem import Limits
 from ridgelab.numerics.descent.searches import SEARCHES
-from ridgelab.numerics.newton import Sample
-from ridgelab.numerics.rows import Rows
 
 each_family = pytest.mark.parametrize("family", ["binomial", "poisson"])
 
 
 def posed(family, x, y, lam):
     spectrum, rows = fitted(x, y, intercept=True)
-    rows = Rows(rows.values, rows.weights, rows.parts, np.arange(len(y)))
-    return at(spectrum, Sample.of(family, spectrum, [rows], None), lam, 0)
+    data = Dataset.holding(rows)
+    design = replace(data.design, outcome=Outcome(family_named(family)))
+    return at(replace(data, design=design), spectrum, lam, 0)
 
 
 def counts(run):

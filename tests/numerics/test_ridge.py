@@ -8,13 +8,13 @@ from sklearn.preprocessing import StandardScaler
 
 import oracles
 from helpers import fitted
-from ridgelab.numerics import kfold, leave_one_out, ridge
-from ridgelab.numerics.factor import factorise, merge
-from ridgelab.numerics.kfold import kfold_mse
-from ridgelab.numerics.leave_one_out import loo_mse
-from ridgelab.numerics.refinement import refined
+from ridgelab.numerics.linear import kfold, leave_one_out, ridge
+from ridgelab.numerics.linear.factor import factorise, merge
+from ridgelab.numerics.linear.kfold import kfold_mse
+from ridgelab.numerics.linear.leave_one_out import loo_mse
+from ridgelab.numerics.linear.refinement import refined
+from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import Rows, Truth
-from ridgelab.numerics.spectrum import Spectrum
 
 cases = pytest.mark.parametrize("shape", ["tall", "wide", "deficient"])
 options = pytest.mark.parametrize("intercept", [False, True])

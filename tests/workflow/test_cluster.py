@@ -68,7 +68,7 @@ def test_shards_go_to_slurm_with_their_own_memory_and_a_killed_job_costs_only_it
     kill = (
         "os = __import__('os'); len(survey.rows) == 100 and os.path.exists('kill') and os.abort()"
     )
-    workflow.edit_code("data/sketch.py", "    chosen = Sel", f"    {kill}\n    chosen = Sel")
+    workflow.edit_code("data/shards/sketch.py", "    chosen = Sel", f"    {kill}\n    chosen = Sel")
     words = ["model_table", "--keep-going", "--profile", str(ROOT / "profiles" / "slurm")]
     generic = [*words[:-1], str(ROOT / "profiles" / "cluster-generic")]
     (tmp_path / "kill").touch()

@@ -13,8 +13,8 @@ import pytest
 
 from helpers import TINY, InProcess, Workflow, plan, table_study
 from ridgelab import InputError
-from ridgelab.data import source
 from ridgelab.engine import entries
+from ridgelab.files import source
 
 MANY = {
     "descent": {"alphas": {"start": 0.1, "stop": 0.9, "step": 0.1}, "betas": [0.3, 0.5, 0.7, 0.9]}

@@ -19,7 +19,7 @@ def test_a_blas_that_a_later_step_loads_has_one_thread(tmp_path):
 from threadpoolctl import threadpool_info
 from ridgelab.engine.fingerprint import Code
 from ridgelab.engine.loading import load
-for address in ("numerics.rows:stack", "numerics.factor:merge"):
+for address in ("numerics.rows:stack", "numerics.linear.factor:merge"):
     load(Code(address))
     print(*{library["num_threads"] for library in threadpool_info()})
 """

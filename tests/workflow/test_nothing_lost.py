@@ -106,7 +106,7 @@ def test_a_long_job_is_named_and_ctrl_c_does_not_wait_for_it(tmp_path):
 def test_the_jacobi_svd_lets_other_threads_run():
     from ctypes import _FUNCFLAG_PYTHONAPI
 
-    from ridgelab.numerics import svd
+    from ridgelab.numerics.linear import svd
 
     tall = np.random.default_rng(0).normal(size=(9, 4)) * [1, 1e-9, 1e9, 1]
     u, sigma, v = svd.jacobi_svd(tall)

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from helpers import BIN, ROOT, TINY, Workflow
-from ridgelab.launch import snakemake_arguments
+from ridgelab.cli.launch import snakemake_arguments
 from ridgelab.report.catalogue import FIGURES
 
 DESCENT = "mode alpha beta lambda status epochs backtracks grad_norm distance"

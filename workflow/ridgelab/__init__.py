@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from ridgelab.errors import InputError
 
 if TYPE_CHECKING:
-    from ridgelab.api import choose_lambda, descend, diagnose, load_history
-    from ridgelab.estimator.classifier import RidgeClassifier
-    from ridgelab.estimator.model import load_model
-    from ridgelab.estimator.regressor import RidgeRegressor
-    from ridgelab.spectral import atlas
+    from ridgelab.api.atlas import atlas
+    from ridgelab.api.classifier import RidgeClassifier
+    from ridgelab.api.descent import descend, load_history
+    from ridgelab.api.functions import choose_lambda, diagnose
+    from ridgelab.api.model import load_model
+    from ridgelab.api.regressor import RidgeRegressor
 
 __version__ = "0.2.0"
 __all__ = [
@@ -28,11 +29,20 @@ __all__ = [
     "load_history",
     "load_model",
 ]
-_MODULES = {"RidgeRegressor": "estimator.regressor", "load_model": "estimator.model"}
-_MODULES |= {"RidgeClassifier": "estimator.classifier", "atlas": "spectral"}
+_MODULES = {
+    "RidgeClassifier": "classifier",
+    "RidgeRegressor": "regressor",
+    "atlas": "atlas",
+    "choose_lambda": "functions",
+    "descend": "descent",
+    "diagnose": "functions",
+    "load_history": "descent",
+    "load_model": "model",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        return getattr(import_module(f"ridgelab.{_MODULES.get(name, 'api')}"), name)
-    raise AttributeError(f"module 'ridgelab' has no attribute {name!r}")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'ridgelab' has no attribute {name!r}")
+    module = import_module(f"ridgelab.api.{_MODULES[name]}")
+    return getattr(module, name)

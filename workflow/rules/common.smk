@@ -1,7 +1,8 @@
 # The words that rules are written in. ridgelab/engine/plan.py explains each.
-from ridgelab.config import derived, sharding
+from ridgelab.planning import derived
+from ridgelab.planning import sharding
 from ridgelab.engine.fingerprint import Code, version
-from ridgelab.study import Study, cell_code, described, origin
+from ridgelab.planning.study import Study, cell_code, described, origin
 
 study = ridgelab_study = Study.of(workflow, config)
 cached, published, tables = study.plan.cached, study.plan.published, study.plan.tables

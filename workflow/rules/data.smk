@@ -16,6 +16,7 @@ rule data:
         source=setting(sharding.source),
         dialect=setting(derived.dialect),
         roles=setting(derived.roles),
+        key_only=setting(derived.unused_by_source, "data"),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -40,7 +41,7 @@ rule split:
     localrule: True
     params:
         **SELECTION,
-        call="data.selection:split",
+        call="data.features.selection:split",
         labels=setting(sharding.labels),
     run:
         run_step(input, output, params, wildcards, log)
@@ -62,7 +63,7 @@ rule sketch:
         runtime=60,
     params:
         **SELECTION,
-        call="data.sketch:sketch",
+        call="data.shards.sketch:sketch",
         place=setting(sharding.place),
         seed=setting(sharding.seed),
     run:
@@ -85,6 +86,7 @@ rule design:
         call=setting(derived.data_call, "prepare"),
         unpenalized=setting("ridge.unpenalized"),
         copies=setting(sharding.copies),
+        key_only=setting(derived.unused_by_source, "design"),
         labels=setting(sharding.labels),
     run:
         run_step(input, output, params, wildcards, log)
@@ -110,7 +112,7 @@ rule merge:
         mem_mb=MEMORY,
         runtime=60,
     params:
-        call="data.sketch:merged",
+        call="data.shards.merge:merged",
         span=SPAN,
         intercept=setting("data.intercept"),
     run:
@@ -147,7 +149,7 @@ rule columns_table:
         logged(),
     localrule: True
     params:
-        call="data.columns_table:table",
+        call="data.features.columns_table:table",
     run:
         run_step(input, output, params, wildcards, log)
 

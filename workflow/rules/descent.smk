@@ -2,9 +2,8 @@ rule problem:
     """Pose the objective that descent minimises, or refuse one with no minimum."""
     input:
         spectrum=made_by(rules.decomposition, "spectrum"),
-        sample=made_by(rules.decomposition, "sample"),
-        design=made_by(rules.design, "design", when=derived.has_start),
-        path=made_by(rules.path, when=derived.selects_lambda),
+        data=DATASET,
+        paths=made_by(rules.path, when=derived.selects_lambda),
     output:
         cached("problem", "problem"),
     log:
@@ -57,6 +56,7 @@ rule fixed_epochs:
     params:
         **SEARCH,
         call=setting(derived.cell_call),
+        key_only=setting(derived.unused_by_arithmetic),
         terms=setting(derived.fixed_terms),
     run:
         run_step(input, output, params, wildcards, log)
@@ -78,6 +78,7 @@ rule fixed_tolerance:
     params:
         **SEARCH,
         call=setting(derived.cell_call),
+        key_only=setting(derived.unused_by_arithmetic),
         terms=setting(derived.terms),
     run:
         run_step(input, output, params, wildcards, log)
@@ -144,6 +145,7 @@ rule descent_table:
     localrule: True
     params:
         call="descent.tables:grid",
+        key_only=["matrices", "spectrum", "rows", "pieces", "parts", "design", "reduction"],
     run:
         run_step(input, output, params, wildcards, log)
 

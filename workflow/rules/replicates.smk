@@ -10,7 +10,7 @@ rule thin:
         mem_mb=MEMORY,
         runtime=60,
     params:
-        call="data.thinning:of_shard",
+        call="data.shards.thinning:of_shard",
         span=SPAN,
         most=setting("replicates.max_rows"),
     run:

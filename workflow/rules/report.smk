@@ -59,6 +59,7 @@ rule model_page:
         about=setting(origin),
         source=setting(derived.subject),
         library=setting(lambda _: version("plotly")),
+        key_only=["library"],
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -78,6 +79,7 @@ rule report:
         about=setting(described, False),
         source=setting(derived.subject),
         library=setting(lambda _: version("plotly")),
+        key_only=["library"],
     run:
         run_step(input, output, params, wildcards, log)
 

@@ -141,7 +141,7 @@ class Preparation(Section):
     """The level that gets no dummy. A column with rare levels takes its commonest."""
     transform: Literal["none", "log"] = "none"
     """log fits the target's logarithm. Scores and predictions stay in its own units."""
-    family: Literal["auto", "gaussian", "binomial", "poisson"] = "auto"
+    family: v.FamilyName = "auto"
     """The loss. auto is binomial for a target of two texts or booleans, and otherwise gaussian."""
 
 

@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
+from ridgelab import families
 from ridgelab.config.schema import SEARCHES, Config, Data, Dialect, Problem, Resolved, Roles
 from ridgelab.config.values import MAX_JOBS, Range, Section
 from ridgelab.errors import InputError, suggest
@@ -123,13 +124,7 @@ def _conflicts(config: Config) -> Iterator[str]:
     yield from search_conflicts(config)
     descent, usual = config.descent, "test_mse" if config.data.test_fraction else "loo"
     data = config.data
-    if data.family not in ("auto", "gaussian"):
-        if data.path is None:
-            yield "data.family applies to a table, so data.path must name one."
-        if data.transform != "none" or len(data.targets) > 1:
-            yield f"data.family {data.family} takes one target, and no data.transform."
-    if data.exposure is not None and data.family != "poisson":
-        yield "data.exposure (--exposure) needs data.family (--family) to be poisson."
+    yield from _family_conflicts(data)
     if config.ridge.errors == "cluster" and config.data.split not in ("group", "time"):
         yield "ridge.errors can be cluster only if data.split is group or time."
     if config.data.path is None and (config.ridge.unpenalized or config.data.transform != "none"):
@@ -139,7 +134,10 @@ def _conflicts(config: Config) -> Iterator[str]:
         "discrepancy",
         usual,
     ):
-        from ridgelab.numerics.criteria import CRITERIA, NEEDS_TRUTH  # slow, and seldom needed
+        from ridgelab.numerics.linear.criteria import (  # slow, and seldom needed
+            CRITERIA,
+            NEEDS_TRUTH,
+        )
 
         lacks_truth = config.data.path and not config.data.is_matrix
         known = [name for name in CRITERIA if not (lacks_truth and name in NEEDS_TRUTH)]
@@ -179,6 +177,23 @@ def _conflicts(config: Config) -> Iterator[str]:
             f"The grids ask for {jobs:,} jobs, and at most {MAX_JOBS:,} are allowed. Shorten "
             "descent.alphas, descent.betas or ridge.lambdas; for a dense map, raise atlas.points."
         )
+
+
+def _family_conflicts(data: Data) -> Iterator[str]:
+    if data.family in ("auto", families.DEFAULT) and data.exposure is None:
+        return
+    from ridgelab.families.registry import every_family  # slow, and seldom needed
+
+    by_name = {family.name: family for family in every_family()}
+    if data.family in by_name and not by_name[data.family].is_quadratic:
+        if data.path is None:
+            yield "data.family applies to a table, so data.path must name one."
+        if data.transform != "none" or len(data.targets) > 1:
+            yield f"data.family {data.family} takes one target, and no data.transform."
+    with_exposure = [name for name, family in by_name.items() if family.takes_exposure]
+    if data.exposure is not None and data.family not in with_exposure:
+        names = " or ".join(with_exposure)
+        yield f"data.exposure (--exposure) needs data.family (--family) to be {names}."
 
 
 def search_conflicts(config: Config) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """The kinds of value that config keys take."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from ridgelab import families
 
 MAX_JOBS = 20_000
 
@@ -55,6 +57,10 @@ Epochs = Annotated[Whole, whole(1, 100_000_000)]
 Line = Annotated[Whole, whole(1, 1_000_000)]
 Seed = Annotated[Whole, whole(0, 2**32 - 1)]
 Auto = Literal["auto"]
+if TYPE_CHECKING:
+    FamilyName = str
+else:
+    FamilyName = Literal["auto", *families.NAMES]
 Cap = Annotated[Auto | Epochs, allows("auto, or a whole number from 1 to 100,000,000")]
 Switch = Annotated[Auto | bool, allows("auto, true or false")]
 Name = Annotated[str | None, allows("a name, or null")]

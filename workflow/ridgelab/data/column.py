@@ -1,4 +1,7 @@
-"""How a predictor becomes features. A saved model keeps these, and applies them to new rows."""
+"""How a predictor's cells become values: numbers, or positions among its levels.
+
+A saved model keeps these, and applies them to new rows. Terms make features of the values.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -15,75 +18,82 @@ AVERAGE = -1
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """A predictor, or one `part` of a date. A category has `levels`, the first being the baseline.
-
-    A gap is filled with the training rows' `mean`: for a category that is each level's share, which
-    gives the column's average effect. A new level gets the same, and so does a `rare` one in a row
-    that was not fitted. With an `indicator`, one more feature marks the gaps. That one is never
-    standardised, nor are the others unless `scaled`. `spelling` is how the training file wrote its
-    numbers or dates, `unit` what stood beside them, and `extent` has their least and greatest.
-    Format 1 kept only the first two.
-    """
+    """A predictor, or one part of a date. Format 1 kept only its name and its levels."""
 
     name: str
-    levels: list[str] | None = None
-    part: str = ""
-    mean: float | list[float] | None = None
-    indicator: bool = False
-    rare: tuple[str, ...] = ()
-    scaled: bool = True
-    spelling: str = ""
-    extent: tuple[float, float] | None = None
-    unit: str = ""
 
-    def as_saved(self) -> dict[str, Any]:
-        """Return the name and the levels, and whatever else is not the default."""
-        values = ((name, getattr(self, name), default) for name, default in DEFAULTS.items())
-        return {
-            name: value for name, value, default in values if value != default or name == "levels"
-        }
+    levels: list[str] | None = None
+    """Those of a category. With linear effects, the first is the baseline."""
+
+    part: str = ""
+    """Which part of a date this is, such as its trend or its month."""
+
+    mean: float | list[float] | None = None
+    """What fills a gap: the training rows' mean or, for a category, each level's share."""
+
+    indicator: bool = False
+    """Whether gaps are common enough for a feature that marks them."""
+
+    rare: tuple[str, ...] = ()
+    """Levels that get the column's average effect in a row that was not fitted."""
+
+    scaled: bool = True
+    """Whether its features are standardised, if any are."""
+
+    spelling: str = ""
+    """How the training file wrote its numbers or its dates."""
+
+    extent: tuple[float, float] | None = None
+    """The least and the greatest value in the training rows."""
+
+    unit: str = ""
+    """What stood beside its numbers, such as "$"."""
+
+    @property
+    def label(self) -> str:
+        """Its name and, of a date, its part."""
+        return f"{self.name}:{self.part}" if self.part else self.name
 
     @property
     def is_plain(self) -> bool:
+        """Whether it is a number, with no mark for gaps."""
         return self.levels is None and not self.part and not self.indicator
 
     @property
-    def width(self) -> int:
-        return (1 if self.levels is None else len(self.levels) - 1) + self.indicator
+    def is_used(self) -> bool:
+        """Whether it can tell rows apart, which a single level with no gaps cannot."""
+        return self.levels is None or len(self.levels) > 1 or self.indicator
 
-    @property
-    def features(self) -> list[str]:
-        name = f"{self.name}:{self.part}" if self.part else self.name
-        own = [name] if self.levels is None else [f"{name}={level}" for level in self.levels[1:]]
-        return own + [f"{self.name}:missing"] * self.indicator
+    def as_saved(self) -> dict[str, Any]:
+        """Return the name and the levels, and whatever else is not the default."""
+        saved = {"name": self.name, "levels": self.levels}
+        for name, default in DEFAULTS.items():
+            if getattr(self, name) != default:
+                saved[name] = getattr(self, name)
+        return saved
 
     def positions(self, labels: Sequence[str]) -> Array:
+        """Return each label's position among the levels, or AVERAGE if it is none of them."""
         known = {level: place for place, level in enumerate(self.levels or ())}
         return np.array([known.get(label, AVERAGE) for label in labels], float)
 
     def for_new_rows(self, positions: Array) -> Array:
-        """One training row cannot tell a level's effect from its own noise."""
-        return np.where(np.isin(positions, self.positions(self.rare)), AVERAGE, positions)
+        """Give rare levels the average effect, since one row cannot tell an effect from noise."""
+        is_rare = np.isin(positions, self.positions(self.rare))
+        return np.where(is_rare, AVERAGE, positions)
 
     def values(self, stored: Array, positions: Array | None) -> Array:
-        """Turn numbers, dates or codes into numbers or positions in `levels`. A gap is NaN."""
+        """Turn stored numbers, dates or codes into values. A gap is NaN.
+
+        `positions` has the position of each of a category's codes.
+        """
         if self.part:
             stored = calendar.part(self.part, stored)
             positions = self.positions(calendar.PARTS[self.part]) if self.levels else None
         if positions is None:
             return stored
-        return np.append(positions, np.nan)[np.nan_to_num(stored, nan=-1).astype(int)]
-
-    def encode(self, values: Array) -> Array:
-        """Return one row for each feature."""
-        gaps, mean = np.isnan(values), np.array(np.nan if self.mean is None else self.mean, ndmin=1)
-        if self.levels is None:
-            own = np.where(gaps, mean, values)[None]
-        else:
-            shares = mean if self.mean is None else mean[1:]
-            dummies = values == np.arange(1, len(self.levels))[:, None]
-            own = np.where(gaps | (values == AVERAGE), shares[:, None], dummies)
-        return np.vstack([own, gaps]) if self.indicator else own
+        codes = np.nan_to_num(stored, nan=-1).astype(int)
+        return np.append(positions, np.nan)[codes]
 
 
 DEFAULTS = {each.name: each.default for each in fields(Column)}
@@ -91,7 +101,7 @@ DEFAULTS = {each.name: each.default for each in fields(Column)}
 
 @dataclass(frozen=True)
 class Numbers:
-    """Columns that are features as they stand. An object for each of 100,000 would cost seconds.
+    """Columns of numbers with no gap. An object for each of 100,000 would cost seconds.
 
     `figures` has a row for their means, and one each for their least and greatest values.
     """
@@ -106,14 +116,10 @@ class Numbers:
         return (Column(**saved) for saved in self.as_saved())
 
     def as_saved(self) -> list[dict[str, Any]]:
+        """Return what `Column.as_saved` would for each."""
         if self.figures is None:
             return [{"name": name, "levels": None} for name in self.names]
         return [
-            {"name": name, "levels": None, "mean": mean, "extent": extent}
-            for name, mean, extent in zip(
-                self.names,
-                self.figures[0].tolist(),
-                zip(*self.figures[1:].tolist(), strict=True),
-                strict=True,
-            )
+            {"name": name, "levels": None, "mean": mean, "extent": (least, greatest)}
+            for name, mean, least, greatest in zip(self.names, *self.figures.tolist(), strict=True)
         ]

@@ -2,168 +2,119 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import chain
-from typing import Any
 
 import numpy as np
 
-from ridgelab.data.blocks import NARROW, UNUSED, in_blocks, with_parts
 from ridgelab.data.column import Column, Numbers
+from ridgelab.data.design import Design
+from ridgelab.data.linear_terms import linear_terms
 from ridgelab.data.pieces import Piece, Stored
-from ridgelab.numerics.reduction import Reduction, reduce
+from ridgelab.families.family import Family
+from ridgelab.numerics.blocks import NARROW, UNUSED, in_blocks, with_parts
+from ridgelab.numerics.linear.reduction import Reduction, reduce
+from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import TEST, Array, Rows, Truth, stack
-from ridgelab.numerics.spectrum import Spectrum
-
-INTERCEPT = "(intercept)"
-
-
-@dataclass(frozen=True)
-class Account:
-    """What happened to one column of the file, and why."""
-
-    column: str
-    role: str
-    kind: str
-    features: int
-    missing: int
-    what: str
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A target of two `classes` is 1 for the second, whose stored values are `positive`."""
-
-    family: str = "gaussian"
-    classes: Sequence[str] = ()
-    positive: Sequence[float] = ()
-    exposure: str | None = None
-
-
-@dataclass(frozen=True)
-class Design:
-    """What the columns mean, and what a user should know about how they were read.
-
-    Each column is made from the row of the stored matrices that `slots` gives. With no slots, those
-    rows are the features as they stand. `positions` maps a category's stored codes to its levels.
-    With `log`, the targets' logarithms are fitted. `unpenalized` has places among the features.
-    `sources` names the columns of the user's table.
-    """
-
-    targets: Sequence[str]
-    columns: Numbers | list[Column]
-    truth: Truth | None = None
-    notes: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-    positions: dict[int, Array] = field(default_factory=dict)
-    slots: Sequence[int] = ()
-    sources: list[str] = field(default_factory=list)
-    id: str | None = None
-    log: bool = False
-    unpenalized: Sequence[int] = ()
-    outcome: Outcome = Outcome()
-
-    @cached_property
-    def features(self) -> list[str]:
-        if isinstance(self.columns, Numbers):
-            return self.columns.names
-        return [feature for column in self.columns for feature in column.features]
-
-    def scaled(self, standardize: bool) -> Array:
-        """Mark the features that are to be standardised."""
-        if isinstance(self.columns, Numbers):
-            return np.full(len(self.columns), standardize)
-        marks = ([c.scaled] * (c.width - c.indicator) + [False] * c.indicator for c in self.columns)
-        return np.fromiter(chain.from_iterable(marks), bool) & standardize
-
-    def saved_columns(self) -> list[dict[str, Any]]:
-        if isinstance(self.columns, Numbers):
-            return self.columns.as_saved()
-        return [column.as_saved() for column in self.columns]
-
-    def encoded(self, stored: Array, tested: Array) -> Array:
-        """Return a row for each feature, and then for each target."""
-        count = len(self.targets)
-        if self.outcome.positive:
-            stored = np.vstack(
-                [stored[:-2], np.isin(stored[-2], self.outcome.positive), stored[-1]]
-            )
-        if not self.slots:
-            return (
-                np.vstack([stored[: -count - 1], np.log(stored[-count - 1 : -1])])
-                if self.log
-                else stored[:-1]
-            )
-        widths = np.array([column.width for column in self.columns])
-        values = stored[np.append(np.repeat(self.slots, widths), range(-count - 1, -1))]
-        if self.log:
-            values[-count:] = np.log(values[-count:])
-        gappy, starts = np.isnan(stored.sum(axis=1)), np.cumsum(widths) - widths
-        for index, (column, slot) in enumerate(zip(self.columns, self.slots, strict=True)):
-            if gappy[slot] or not column.is_plain:
-                found = column.values(stored[slot], self.positions.get(index))
-                if column.rare:
-                    found = np.where(tested, column.for_new_rows(found), found)
-                values[starts[index] : starts[index] + widths[index]] = column.encode(found)
-        return values
 
 
 @dataclass(frozen=True)
 class Units:
-    """Each stored row's number in any file and, if rows belong together, its group or its stretch
-    of time. Those are `ordered`. Rows of counts may have an `exposure`."""
+    """What is known of each stored row, beside its values."""
 
     rows: Array = field(default_factory=lambda: np.empty(0, int))
+    """Its number in the file. It is left empty where the numbers only count up."""
+
     codes: Array | None = None
+    """Its group or its stretch of time, if rows belong together."""
+
     ordered: bool = False
+    """Whether the codes are stretches of time."""
+
     exposure: Array | None = None
+
+    @property
+    def together(self) -> bool:
+        """Whether some rows must be left out, and resampled, together."""
+        return self.codes is not None
+
+    def numbers(self, places: Array) -> Array:
+        """Return the numbers by which a user finds some stored rows."""
+        return self.rows[places].astype(int) if len(self.rows) else places + 1
+
+    def of(self, places: Array) -> Array:
+        """Return the unit that each of some stored rows is resampled with."""
+        return places if self.codes is None else self.codes[places]
+
+    def offsets(self, places: Array) -> Array:
+        """Return what is added to the linear predictor of some stored rows."""
+        if self.exposure is None:
+            return np.zeros(len(places))
+        return np.log(self.exposure[places])
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Each matrix of `rows` has a row for each predictor, then for each target and the weight.
-
-    A file's rows come in `pieces`. A wide table is fitted through its `reduction`, whose
-    coefficients `expanded` turns back. The first row's place among all that were stored is `start`.
-    """
+    """The stored rows of a table, with what turns them into features."""
 
     rows: Iterable[Array]
+    """Matrices with a row for each predictor, then for each target, then the weights."""
+
     parts: Array
+    """Each stored row's fold, or TEST, or UNUSED."""
+
     design: Design
     units: Units = field(default_factory=Units)
+
     reduction: Reduction | None = None
+    """A wide table is fitted in fewer columns, whose coefficients `expanded` turns back."""
+
     pieces: tuple[Piece, ...] = ()
+    """The shards of a user's table."""
+
     start: int = 0
-
-    def only(self, span: tuple[int, int]) -> "Dataset":
-        """Return some consecutive pieces. `rows` must already hold their copies alone."""
-        start, stop = (sum(piece.count for piece in self.pieces[:end]) for end in span)
-        pieces = self.pieces[slice(*span)]
-        return replace(self, parts=self.parts[start:stop], pieces=pieces, start=start)
-
-    @property
-    def is_by_shard(self) -> bool:
-        """Say whether passes can go shard by shard. A wide table or another loss cannot."""
-        return len(self.design.features) <= NARROW and self.design.outcome.family == "gaussian"
+    """The place of the first row among all that were stored."""
 
     @classmethod
     def holding(cls, rows: Rows, truth: Truth | None = None) -> "Dataset":
         """Wrap rows that are already in memory."""
         columns = [Column(f"x{number}") for number in range(1, rows.values.shape[1])]
+        design = Design(["y"], columns, linear_terms(columns), truth=truth)
         stored = np.vstack([rows.values.T, rows.weights])
-        return cls([stored], rows.parts, Design(["y"], columns, truth))
+        return cls([stored], rows.parts, design)
 
     def like(self, rows: Rows, targets: int = 1) -> "Dataset":
-        """Wrap some of this data's encoded rows, with the first of their targets."""
-        columns = self.design.columns
+        """Wrap some of this data's rows as they are fitted, with the first of their targets."""
         if self.reduction:
-            columns = [Column(f"x{number}", scaled=False) for number in range(self.width)]
-        stored = np.vstack([rows.values.T[: self.width + targets], rows.weights])
-        outcome = replace(self.design.outcome, positive=())
-        design = Design(["y"] * targets, columns, unpenalized=self.unpenalized, outcome=outcome)
+            columns: Numbers | list[Column] = Numbers([f"x{k}" for k in range(self.width)])
+            free = {f"x{k}" for k in self.unpenalized}
+            terms = [replace(term, standardized=False) for term in linear_terms(columns, free)]
+        else:
+            columns = self.design.columns
+            terms = list(self.design.terms)
+        outcome = replace(self.design.outcome, positive=(), log=False)
+        design = Design(["y"] * targets, columns, terms, outcome)
+
         exposure = None if self.units.exposure is None else self.units.exposure[rows.places]
         units = Units(ordered=self.units.ordered, exposure=exposure)
+        stored = np.vstack([rows.values.T[: self.width + targets], rows.weights])
         return Dataset([stored], rows.parts, design, units)
+
+    def only(self, span: tuple[int, int]) -> "Dataset":
+        """Return some consecutive shards. `rows` must already hold their copies alone."""
+        first, last = span
+        start = sum(piece.count for piece in self.pieces[:first])
+        stop = sum(piece.count for piece in self.pieces[:last])
+        pieces = self.pieces[first:last]
+        return replace(self, parts=self.parts[start:stop], pieces=pieces, start=start)
+
+    @property
+    def family(self) -> Family:
+        """The family that the targets are fitted with."""
+        return self.design.outcome.family
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has so many features that it is fitted through a reduction."""
+        return len(self.design.features) > NARROW
 
     @property
     def width(self) -> int:
@@ -172,32 +123,39 @@ class Dataset:
 
     @property
     def unpenalized(self) -> Sequence[int]:
-        places = self.design.unpenalized
+        """The places of the fitted columns that are not shrunk."""
+        places = np.flatnonzero(~self.design.penalized).tolist()
         return list(range(len(places))) if self.reduction else places
 
-    def scaled(self, standardize: bool) -> Array:
-        return np.zeros(self.width, bool) if self.reduction else self.design.scaled(standardize)
-
-    def expanded(self, slopes: Array) -> Array:
-        """Turn rows of fitted coefficients into those of the features."""
-        return self.reduction.expanded(slopes, self.features()) if self.reduction else slopes
+    def standardized(self, standardize: bool) -> Array:
+        """Mark the fitted columns that are still to be standardised."""
+        if self.reduction:
+            return np.zeros(self.width, bool)
+        return self.design.standardized & standardize
 
     def scale(self, spectrum: Spectrum) -> Array:
         """Return what each feature is divided by before it is fitted."""
         return self.reduction.scale if self.reduction else spectrum.scale
 
-    def sums_of_squares(self, values: Array) -> Array:
-        """Sum the squares of `with_intercepts` over its rows, of which few are held at once."""
-        pieces = np.array_split(values, 6 if self.reduction else 1)
-        return np.sum([np.einsum("ij,ij->j", *[self.with_intercepts(p)] * 2) for p in pieces], 0)
+    def expanded(self, slopes: Array) -> Array:
+        """Turn rows of fitted coefficients into those of the features."""
+        return self.reduction.expanded(slopes, self.features()) if self.reduction else slopes
 
     def with_intercepts(self, values: Array) -> Array:
-        """The same, for rows that start with an intercept."""
+        """Turn rows of an intercept and fitted coefficients into those of the features."""
         if not self.reduction:
             return values
         slopes = self.expanded(values[:, 1:])
-        shift = slopes @ (self.reduction.centre * (self.reduction.stretch > 0))
-        return np.column_stack([values[:, 0] - shift, slopes])
+        centre = self.reduction.centre * (self.reduction.stretch > 0)
+        return np.column_stack([values[:, 0] - slopes @ centre, slopes])
+
+    def sums_of_squares(self, values: Array) -> Array:
+        """Sum the squares of `with_intercepts` over its rows, of which few are held at once."""
+        total = np.zeros(len(self.design.features) + 1)
+        for some in np.array_split(values, 6 if self.reduction else 1):
+            expanded = self.with_intercepts(some)
+            total += np.einsum("ij,ij->j", expanded, expanded)
+        return total
 
     def __iter__(self) -> Iterator[Rows]:
         """Stream the rows as they are fitted, in blocks."""
@@ -205,29 +163,42 @@ class Dataset:
 
     def features(self) -> Iterator[Array]:
         """Stream the features alone, before any reduction."""
-        return (block.values[:, : len(self.design.features)] for block in self.encoded())
+        count = len(self.design.features)
+        return (block.values[:, :count] for block in self.encoded())
 
-    def apart(self) -> tuple[list[Array], Rows]:
+    def features_and_targets(self) -> tuple[list[Array], Rows]:
         """Return all the blocks of `features`, and the same rows with the targets alone."""
-        blocks, p = list(self.encoded()), len(self.design.features)
-        targets = stack([replace(block, values=block.values[:, p:]) for block in blocks])
-        return [block.values[:, :p] for block in blocks], targets
+        blocks = list(self.encoded())
+        count = len(self.design.features)
+        targets = stack([replace(block, values=block.values[:, count:]) for block in blocks])
+        return [block.values[:, :count] for block in blocks], targets
 
     def encoded(self) -> Iterator[Rows]:
-        """Stream the rows before any reduction."""
-        start, stored = self.start, Stored(self.rows, self.pieces)
-        for block, parts in with_parts(
-            in_blocks(stored, len(self.design.features) + 1), self.parts
-        ):
-            places, start = start + np.arange(len(parts)), start + len(parts)
-            if not (used := parts != UNUSED).all():
-                block, parts, places = block[:, used], parts[used], places[used]
-            if len(parts):
-                values = self.design.encoded(block, parts == TEST).T
-                yield Rows(values, block[-1].copy(), parts, places)
+        """Stream the features and the targets, before any reduction."""
+        for stored, parts, places in self.stored(len(self.design.features) + 1):
+            values = self.design.encoded(stored, tested=parts == TEST)
+            yield Rows(values.T, stored[-1].copy(), parts, places)
+
+    def stored(self, width: int) -> Iterator[tuple[Array, Array, Array]]:
+        """Stream the stored matrices of the rows that are used, with their parts and places.
+
+        A block has as many rows as suit that `width`.
+        """
+        start = self.start
+        blocks = in_blocks(Stored(self.rows, self.pieces), width)
+        for block, parts in with_parts(blocks, self.parts):
+            places = start + np.arange(len(parts))
+            start += len(parts)
+            used = parts != UNUSED
+            if used.all() and len(parts):
+                yield block, parts, places
+            elif used.any():
+                yield block[:, used], parts[used], places[used]
 
 
 def reduction(data: Dataset, intercept: bool, standardize: bool) -> Reduction | None:
-    if data.width <= NARROW:
+    """Rewrite a wide table in as many columns as it has rows. Any other needs no reduction."""
+    if not data.is_wide:
         return None
-    return reduce(*data.apart(), intercept, data.scaled(standardize), data.unpenalized)
+    features, targets = data.features_and_targets()
+    return reduce(features, targets, intercept, data.standardized(standardize), data.unpenalized)

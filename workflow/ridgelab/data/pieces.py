@@ -1,63 +1,58 @@
 """The rows of a table's shards, as one table. Parquet is read where it lies; the rest is copied."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
-from ridgelab.data.converter import Converter
-from ridgelab.data.opened import with_constants
-from ridgelab.data.source import located
-from ridgelab.data.typed import open_parquet
 from ridgelab.numerics.rows import Array
 
 
-@dataclass(frozen=True)
-class InPlace:
-    """How to read a shard of Parquet again."""
+class Rereader(ABC):
+    """Reads a shard's matrices from its own file again. The step that first read it makes one."""
 
-    sha256: str
-    groups: tuple[int, int] | None
-    partition: tuple[tuple[str, str | None], ...]
-    converter: Converter
+    stored_with_class: ClassVar[bool] = True
 
-    def __iter__(self) -> Iterator[Array]:
-        source, converter = located(self.sha256), replace(self.converter, labels={})
-        source.require_unchanged()
-        with open_parquet(source.path, self.groups) as table:
-            for block in with_constants(table, self.partition).blocks(list(converter.slots)):
-                if (usable := converter.usable(values := converter.values(block))).any():
-                    yield values[:-2] if usable.all() else values[:-2, usable]
-        source.require_unchanged()
+    @abstractmethod
+    def __iter__(self) -> Iterator[Array]: ...
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A shard, of which `count` rows are stored. In the table, their numbers are `offset` higher.
-
-    `slots` has the shard's own slot for each of the table's, or -1 where its column is empty.
-    `codes` turns its codes of labels into the table's, by the table's slot.
-    """
+    """One shard of a table."""
 
     count: int
-    in_place: InPlace | None = None
+    """The number of its rows that are stored."""
+
+    in_place: Rereader | None = None
+    """How to read it again, if the cache holds no copy."""
+
     offset: int = 0
+    """How much higher its rows' numbers are in the whole table."""
+
     slots: Array | None = None
+    """Its own slot for each of the table's, or -1 where its column is empty."""
+
     codes: dict[int, Array] = field(default_factory=dict)
+    """The table's code for each of its own codes of labels, by the table's slot."""
 
     def aligned(self, matrix: Array) -> Array:
+        """Turn one of its own matrices into one with the table's slots and codes."""
         if self.slots is None:
             return matrix
         matrix = matrix[self.slots]
         matrix[self.slots < 0] = np.nan
         for slot, codes in self.codes.items():
-            matrix[slot] = np.append(codes, np.nan)[np.nan_to_num(matrix[slot], nan=-1).astype(int)]
+            own_codes = np.nan_to_num(matrix[slot], nan=-1).astype(int)
+            matrix[slot] = np.append(codes, np.nan)[own_codes]
         return matrix
 
 
 @dataclass(frozen=True)
 class Stored:
-    """`copies` has the matrices of those pieces that are not read in place, in their order."""
+    """The matrices of some pieces. `copies` has those of the pieces that are not read in place."""
 
     copies: Iterable[Array]
     pieces: tuple[Piece, ...]
@@ -65,9 +60,17 @@ class Stored:
     def __iter__(self) -> Iterator[Array]:
         copies = iter(self.copies)
         for piece in self.pieces:
-            left = piece.count
-            for matrix in () if not left else piece.in_place or copies:
-                yield piece.aligned(matrix)
-                if not (left := left - matrix.shape[1]) and not piece.in_place:
-                    break
-        yield from copies  # with no pieces these are all; otherwise this checks the file's end
+            if piece.count:
+                matrices = piece.in_place or _next_rows(copies, piece.count)
+                yield from map(piece.aligned, matrices)
+        # With no pieces these are all the rows. Otherwise, this checks the end of the cache file.
+        yield from copies
+
+
+def _next_rows(copies: Iterator[Array], count: int) -> Iterator[Array]:
+    """Take matrices until they hold so many rows."""
+    for matrix in copies:
+        yield matrix
+        count -= matrix.shape[1]
+        if not count:
+            return

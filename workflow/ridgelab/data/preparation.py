@@ -1,32 +1,48 @@
-"""The step that makes a table's design: which rows are used, and each column's features."""
+"""The step that makes a table's design: which rows are used, and each column's terms."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ridgelab.config.schema import Preparation
-from ridgelab.data import accounts
-from ridgelab.data.blocks import NARROW, require_size, with_parts
 from ridgelab.data.column import Column, Numbers
-from ridgelab.data.dataset import INTERCEPT, Design, Outcome
-from ridgelab.data.header import Header
-from ridgelab.data.kinds import NUMBER
-from ridgelab.data.learning import Seen, columns_of, observe
-from ridgelab.data.outcome import described, outcome_of
-from ridgelab.data.partition import Partition
-from ridgelab.data.pieces import Stored
-from ridgelab.data.selection import Selection
-from ridgelab.data.survey import Survey
-from ridgelab.data.union import united
-from ridgelab.data.views import View, gathered
-from ridgelab.errors import InputError, listed
+from ridgelab.data.dataset import Units
+from ridgelab.data.design import INTERCEPT, Design
+from ridgelab.data.features.column_report import Teller
+from ridgelab.data.features.columns_table import Account
+from ridgelab.data.features.encoding import Seen, columns_of, observe
+from ridgelab.data.features.selection import Selection
+from ridgelab.data.features.target import described, outcome_of
+from ridgelab.data.linear_terms import linear_terms
+from ridgelab.data.parsing.column_types import NUMBER
+from ridgelab.data.parsing.survey import Survey
+from ridgelab.data.parsing.union import united
+from ridgelab.data.pieces import Piece, Stored
+from ridgelab.data.shards.views import View, gathered
+from ridgelab.data.splits import Partition
+from ridgelab.errors import InputError
+from ridgelab.files.headers import Header
+from ridgelab.notes import note, warning
+from ridgelab.numerics.blocks import NARROW, require_size
 from ridgelab.numerics.rows import Array, Truth
+from ridgelab.vocabulary import setting
 
 LARGE = 20_000_000
 """A table of more values than this, all of them numbers and present, is not read again here."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The step's outputs. All but `accounts` and `truth` are parts of a `Dataset`."""
+
+    parts: Array
+    design: Design
+    units: Units
+    pieces: tuple[Piece, ...]
+    truth: Truth | None
+    accounts: list[Account]
 
 
 def prepare(
@@ -37,114 +53,130 @@ def prepare(
     missing: list[str],
     unpenalized: Sequence[str] = (),
     labels: Sequence[str] = (),
-    views: list[View | None] | None = None,
+    views: Sequence[View | None] = (),
     copies: Sequence[str] = (),
-) -> dict[str, Any]:
-    """A table in shards has their `labels`, and a view of each that spares reading it here."""
+) -> Prepared:
+    """Deal a table's rows, and learn its features from the training rows.
+
+    A table in shards has their `labels`, and `views` of them that spare reading it here.
+    """
     survey = united(surveys, labels)
-    rows, chosen = Stored(rows, survey.pieces), Selection.of(survey, preparation, missing)
-    fields, predictors, used = chosen.fields, chosen.predictors, chosen.used
-    own = [view.parts for view in views or () if view and view.dealt_alone]
-    parts, how = chosen.dealt(survey, partition, np.concatenate(own) if own else None)
-    numeric = all(each.reading.kind == NUMBER for each in predictors)
-    plain = numeric and used.all() and not chosen.incomplete.any()
-    if views and (found_in_shards := gathered(views, survey.pieces, parts, predictors)):
-        seen = found_in_shards
-    elif plain and len(predictors) * len(used) > LARGE:
-        seen = [Seen(0, p.extent[1], p.extent[::2], {}) for p in predictors]
-    else:
-        seen = observe(rows, parts, predictors)
-    trained, made, positions, slots = int((parts >= 0).sum()), {}, dict[int, Array](), list[int]()
-    for each, found in zip(predictors, seen, strict=True):
-        made[each.name], codes = columns_of(each, found, trained, chosen.as_gaps, preparation)
-        positions |= {} if codes is None else {len(slots): codes}
-        slots += [each.slot] * len(made[each.name])
-    columns = [column for some in made.values() for column in some]
-    told = accounts.Teller(survey, fields, made, chosen.dropped, chosen.drops)
-    as_stored = plain and slots == list(range(sum(each.slot >= 0 for each in fields)))
-    twice = f"{listed(copies, 3)}. Any rows there count twice, which flatters the scores."
+    rows = Stored(rows, survey.pieces)
+    chosen = Selection.of(survey, preparation, missing)
+    dealt_alone = [view.parts for view in views if view and view.dealt_alone]
+    given_parts = np.concatenate(dealt_alone) if dealt_alone else None
+    parts, split_note = chosen.dealt(survey, partition, given_parts)
+
+    by_predictor: dict[str, list[Column]] = {}
+    positions: dict[int, Array] = {}
+    slots: list[int] = []
+    training_rows = int((parts >= 0).sum())
+    observed = _observed(rows, parts, survey, chosen, views)
+    for field, seen in zip(chosen.predictors, observed, strict=True):
+        own, codes = columns_of(field, seen, training_rows, chosen.as_gaps, preparation)
+        by_predictor[field.name] = own
+        if codes is not None:
+            positions[len(slots)] = codes
+        slots += [field.slot] * len(own)
+    columns = [column for own in by_predictor.values() for column in own]
+
+    stored_predictors = sum(field.slot >= 0 for field in chosen.fields)
+    is_as_stored = _is_plain(chosen) and slots == list(range(stored_predictors))
+    compact = _compact(columns) if is_as_stored and len(columns) > NARROW else columns
+    sources = [field.name for field in chosen.fields]
     outcome = outcome_of(rows, parts, survey, preparation)
+
+    teller = Teller(survey, chosen.fields, by_predictor, chosen.dropped, chosen.drops)
+    notes = [note("unconverted", text=text) for text in survey.notes]
+    notes.append(split_note)
+    notes += [note("unconverted", text=text) for text in teller.notes()]
+    notes += described(outcome, survey.targets[0])
+    notes += [warning("unconverted", text=text) for text in survey.warnings]
+    if copies:
+        notes.append(warning("copied_files", copies=list(copies)))
+    notes += [warning("unconverted", text=text) for text in teller.warnings()]
+
+    free = predictors_named("ridge.unpenalized", unpenalized, columns, sources)
     design = Design(
-        survey.targets,
-        _compact(columns) if as_stored and len(columns) > NARROW else columns,
-        truth := None
-        if preparation.transform == "log" or outcome != Outcome()
-        else _truth(survey, columns),
-        [*survey.notes, how, *told.notes(), *described(outcome, survey.targets[0])],
-        [*survey.warnings, *[twice] * bool(copies), *told.warnings()],
-        positions,
-        () if as_stored else slots,
-        [each.name for each in fields],
-        survey.id,
-        preparation.transform == "log",
-        places_of(unpenalized, columns, [each.name for each in fields]),
-        outcome,
+        targets=survey.targets,
+        columns=compact,
+        terms=linear_terms(compact, free),
+        outcome=outcome,
+        slots=() if is_as_stored else slots,
+        positions=positions,
+        sources=sources,
+        id=survey.id,
+        notes=notes,
     )
-    _check(design.features, int(used.sum()))
-    if design.log and any(each.role == "target" and each.extent[0] <= 0 for each in fields):
-        require_positive(rows, used, survey.targets, survey.rows)
-    # Every shard's jobs read these, so they are left out where they only count up.
-    numbers = survey.rows[: 0 if labels and len(survey.rows) == survey.total else None]
-    return {
-        "parts": parts,
-        "design": design,
-        "units": replace(partition.units(numbers, survey.key), exposure=survey.exposure),
-        "pieces": survey.pieces,
-        "truth": truth,
-        "accounts": list(told.accounts()),
-    }
+    _check_features(design.features, int(chosen.used.sum()))
+    if survey.truth and outcome.family.is_quadratic and outcome.is_as_stored:
+        design = replace(design, truth=_truth(survey.truth, sources, design.features))
+
+    # Every shard's jobs read the rows' numbers, so they are left out where they only count up.
+    numbers = survey.rows[:0] if labels and len(survey.rows) == survey.total else survey.rows
+    units = replace(partition.units(numbers, survey.key), exposure=survey.exposure)
+    return Prepared(parts, design, units, survey.pieces, design.truth, list(teller.accounts()))
 
 
-def _truth(survey: Survey, columns: list[Column]) -> Truth | None:
+def predictors_named(
+    key: str, names: Sequence[str], columns: Numbers | list[Column], sources: list[str]
+) -> list[str]:
+    """Find the predictors that a config key names, among the table's columns."""
+    if not names:
+        return []
+    header = Header(sources)
+    predictors = {column.name for column in columns if column.is_used}
+    found = []
+    for name in names:
+        places = header.matches(name)
+        if not places:
+            raise InputError(f"{setting(key)}: {header.lacks(name)}")
+        if sources[places[0]] not in predictors:
+            raise InputError(f"{setting(key)} names {name!r}, which is no predictor of this model.")
+        found.append(sources[places[0]])
+    return found
+
+
+def _is_plain(chosen: Selection) -> bool:
+    """Say whether every predictor is a number, and every row is complete and used."""
+    is_numeric = all(field.reading.kind == NUMBER for field in chosen.predictors)
+    return bool(is_numeric and chosen.used.all() and not chosen.incomplete.any())
+
+
+def _observed(
+    rows: Iterable[Array],
+    parts: Array,
+    survey: Survey,
+    chosen: Selection,
+    views: Sequence[View | None],
+) -> list[Seen]:
+    """Return what each predictor's training rows hold, without reading them if that is known."""
+    predictors = chosen.predictors
+    if views and (seen := gathered(views, survey.pieces, parts, predictors)):
+        return seen
+    if _is_plain(chosen) and len(predictors) * len(parts) > LARGE:
+        extents = (field.extent for field in predictors)
+        return [Seen(0, mean, (least, greatest), {}) for least, mean, greatest in extents]
+    return observe(rows, parts, predictors)
+
+
+def _truth(truth: Truth, sources: list[str], features: list[str]) -> Truth | None:
     """Give the file's true weights to the features that are its columns, and 0 to any others."""
-    features = (
-        [feature for column in columns for feature in column.features] if survey.truth else []
-    )
-    if not survey.truth or len(features) > NARROW:
+    if len(features) > NARROW:
         return None
-    known = dict(zip((each.name for each in survey.fields), survey.truth.weights, strict=False))
-    return replace(survey.truth, weights=np.array([known.get(name, 0.0) for name in features]))
+    known = dict(zip(sources, truth.weights, strict=False))
+    return replace(truth, weights=np.array([known.get(name, 0.0) for name in features]))
 
 
 def _compact(columns: list[Column]) -> Numbers | list[Column]:
+    """Keep very many plain columns as arrays, unless some need more than their figures."""
     if any(column.unit or column.spelling == "," for column in columns):
         return columns
     figures = np.transpose([(column.mean, *(column.extent or ())) for column in columns])
     return Numbers([column.name for column in columns], figures)
 
 
-def places_of(
-    unpenalized: Sequence[str], columns: Numbers | list[Column], names: list[str]
-) -> list[int]:
-    """Return the places of all the features that some columns of the table have become."""
-    if not unpenalized:
-        return []
-    header, owners = Header(names), np.repeat([c.name for c in columns], [c.width for c in columns])
-    places = set[int]()
-    for name in unpenalized:
-        if not (found := header.matches(name)):
-            raise InputError(f"ridge.unpenalized: {header.lacks(name)}")
-        if not len(own := np.flatnonzero(owners == names[found[0]])):
-            raise InputError(
-                f"ridge.unpenalized names {name!r}, which is no predictor of this model."
-            )
-        places.update(own.tolist())
-    return sorted(places)
-
-
-def require_positive(
-    rows: Iterable[Array], used: Array, targets: Sequence[str], numbers: Array
-) -> None:
-    for block, places in with_parts(rows, np.arange(len(used))):
-        values = block[-len(targets) - 1 : -1]
-        for target, row in np.argwhere((values <= 0) & used[places])[:1]:
-            raise InputError(
-                f"Column {targets[target]!r} holds {values[target, row]:g} in row "
-                f"{numbers[places[row]]:,}, which has no logarithm. A log target must be above 0."
-            )
-
-
-def _check(features: list[str], rows: int) -> None:
+def _check_features(features: list[str], rows: int) -> None:
     if not features:
         raise InputError("The table has no column left to predict the target from.")
     require_size(rows, len(features))

@@ -7,7 +7,7 @@ from ridgelab.numerics.descent import float64
 from ridgelab.numerics.descent.curved import Rounded
 from ridgelab.numerics.descent.float64 import Matrices
 from ridgelab.numerics.descent.problem import Quadratic, Terms, joined
-from ridgelab.numerics.spectrum import Spectrum
+from ridgelab.numerics.linear.spectrum import Spectrum
 
 UNCOMPILED = 300
 """About how much dearer an epoch is when NumPy evaluates every trial."""
@@ -17,7 +17,7 @@ CACHED, UNCACHED = 1_000_000, 20
 
 def lay_out(data: Dataset, spectrum: Spectrum) -> Matrices | None:
     """Another loss keeps its own rows."""
-    return float64.matrices(spectrum, data) if data.design.outcome.family == "gaussian" else None
+    return float64.matrices(spectrum, data) if data.family.is_quadratic else None
 
 
 def cell(

@@ -9,8 +9,8 @@ from ridgelab.descent.replay import Replay
 from ridgelab.engine.tables import Tables
 from ridgelab.numerics.descent.float64 import Matrices
 from ridgelab.numerics.descent.problem import Quadratic
-from ridgelab.numerics.ridge import unsettled
-from ridgelab.numerics.spectrum import Spectrum
+from ridgelab.numerics.linear.ridge import unsettled
+from ridgelab.numerics.linear.spectrum import Spectrum
 
 
 def shown(

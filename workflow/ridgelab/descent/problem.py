@@ -2,41 +2,40 @@
 
 import numpy as np
 
-from ridgelab.data.blocks import NARROW
-from ridgelab.data.dataset import Design
+from ridgelab.data.dataset import Dataset
 from ridgelab.errors import InputError
+from ridgelab.numerics.blocks import NARROW
 from ridgelab.numerics.descent.problem import Quadratic, around, quadratic
-from ridgelab.numerics.newton import Sample, solve
-from ridgelab.numerics.spectrum import Spectrum
-from ridgelab.ridge.choice import Choices
+from ridgelab.numerics.glm.design import GlmDesign
+from ridgelab.numerics.glm.newton import solve
+from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.ridge.path import Paths
 
 
 def pose(
+    data: Dataset,
     spectrum: Spectrum,
-    sample: Sample | None,
-    design: Design | None,
-    path: Choices | None,
+    paths: Paths | None,
     lam: float | str,
     start: float | list[float] = 0,
 ) -> Quadratic:
-    """`lam` is a number, or the criterion whose choice on the `path` it stands for."""
-    if design and (count := len(design.features)) > NARROW and np.any(start):
+    """Pose the objective. `lam` is a number, or the criterion that chooses one on the `paths`."""
+    count = len(data.design.features)
+    if count > NARROW and np.any(start):
         raise InputError(f"descent.start must be 0 for a table of over {NARROW:,} features.")
-    if design and isinstance(start, list) and len(start) != count:
+    if isinstance(start, list) and len(start) != count:
         raise InputError(
             f"descent.start has {len(start):,} values for {count:,} features. Give one number for "
             "all, or one for each row of the table features."
         )
-    return at(spectrum, sample, path.selected(lam) if path else float(lam), start)
+    return at(data, spectrum, paths[0].selected(lam) if paths else float(lam), start)
 
 
-def at(
-    spectrum: Spectrum, sample: Sample | None, lam: float, start: float | list[float]
-) -> Quadratic:
-    if sample is None:
+def at(data: Dataset, spectrum: Spectrum, lam: float, start: float | list[float]) -> Quadratic:
+    if data.family.is_quadratic:
         return quadratic(spectrum, lam, start)
-    training = sample.training
-    if lam < 0 or (fit := solve(training, lam)).running is not None:
+    training = GlmDesign.of(data.family, spectrum, data, data.units.offsets).training
+    if lam < 0 or (fit := solve(training, lam)).diverged:
         raise InputError(
             f"At λ = {lam:g} the objective has no minimum to descend to, since the rows are "
             "separated or λ is negative. Set descent.lambda above 0."

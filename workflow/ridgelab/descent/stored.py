@@ -7,17 +7,21 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
-from ridgelab.data.blocks import NARROW
-from ridgelab.data.dataset import Dataset, Design
+from ridgelab.data.dataset import Dataset
 from ridgelab.descent.cell import Cell
 from ridgelab.descent.float64 import lay_out
+from ridgelab.descent.released_data import dataset_of_version_0_2, design_of_release, is_released
 from ridgelab.descent.replay import Replay
-from ridgelab.engine.runner import as_type, read
+from ridgelab.engine.conversion import as_type
+from ridgelab.engine.entries import read_value
+from ridgelab.engine.runner import read
 from ridgelab.engine.tables import read_metadata
 from ridgelab.errors import InputError
+from ridgelab.families.registry import family_named
+from ridgelab.numerics.blocks import NARROW
 from ridgelab.numerics.descent.float64 import Matrices
 from ridgelab.numerics.descent.problem import Quadratic
-from ridgelab.numerics.spectrum import Spectrum
+from ridgelab.numerics.linear.spectrum import Spectrum
 
 READ = ("rows", "parts", "design", "reduction", "pieces")
 KINDS = {"cell": Cell, "problem": Quadratic, "spectrum": Spectrum}
@@ -31,9 +35,15 @@ def stored(results: Path, mode: str, alpha: float, beta: float) -> tuple[Replay,
         raise InputError(f"The cache under {results} has no {mode} cell ({alpha}, {beta}).")
     if "cache" in about:
         return _of_version_0_1(files)
-    cell, problem, spectrum = (read([files[name]], kind) for name, kind in KINDS.items())
+    plain = {name: read_value(files[name]) for name in KINDS}
+    if (curved := plain["problem"]["curved"]) and "family" in curved:  # as version 0.2 named it
+        curved["loss"] = family_named(curved["family"])
+    cell, problem, spectrum = (as_type(kind)(plain[name]) for name, kind in KINDS.items())
     matrices = read([files["matrices"]], Matrices | None) if "matrices" in files else None
-    data = read([files[name] for name in READ if name in files], Dataset)
+    if is_released(files["design"]):
+        data = dataset_of_version_0_2(files)
+    else:
+        data = read([files[name] for name in READ if name in files], Dataset)
     if data.reduction and len(data.pieces) > 1:
         raise InputError(
             f"A table of over {NARROW:,} features in several files cannot be replayed."
@@ -67,7 +77,7 @@ def _of_version_0_1(files: dict[str, Path]) -> tuple[Replay, Spectrum, Dataset]:
     plain["design"]["positions"] = plain["layout"].get("positions", {})
     plain["design"]["slots"] = list(range(len(plain["design"]["columns"])))
     cell, problem, spectrum = (as_type(kind)(plain[name]) for name, kind in KINDS.items())
-    design = as_type(Design)(plain["design"])
+    design = design_of_release(plain["design"])
     rows, height = pq.ParquetFile(files["rows"]), len(design.columns) + 2
     groups = (rows.read_row_group(group)[0].to_numpy() for group in range(rows.num_row_groups))
     parts = np.frombuffer(plain["layout"]["parts"], "<i2")

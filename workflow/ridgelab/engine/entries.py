@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ridgelab.engine.atomic import SIGNATURE, replacing
+from ridgelab.engine.conversion import as_type, class_named
 from ridgelab.errors import InputError
 
 VALUE = pa.schema([pa.field("parts", pa.binary(), nullable=False)])
@@ -23,6 +24,11 @@ VALUE = pa.schema([pa.field("parts", pa.binary(), nullable=False)])
 STREAM = pa.schema([pa.field("values", pa.float64(), nullable=False)])
 """One row group for each matrix: its height, then its values. With a Parquet column for each of
 a table's, the footer would take 5 MB of memory for every 100 million values."""
+
+
+CLASS = "(class)"
+"""A dataclass that sets `stored_with_class` is read back as itself. So a step can take a term, a
+family or a solver by its base class, and import none of the others."""
 
 
 @contextmanager
@@ -71,6 +77,7 @@ def _groups(path: Path) -> Iterator[pa.ChunkedArray]:
 
 
 def write_value(path: Path, value: Any) -> None:
+    """Write dataclasses, containers and arrays."""
     arrays: list[bytes] = []
 
     def plain(item: Any) -> Any:
@@ -79,16 +86,22 @@ def write_value(path: Path, value: Any) -> None:
         if isinstance(item, np.ndarray):
             arrays.append(item.tobytes())
             return {"(array)": [len(arrays) - 1, item.dtype.str, item.shape]}
-        return {field.name: getattr(item, field.name) for field in fields(item)}
+        values = {field.name: getattr(item, field.name) for field in fields(item)}
+        if getattr(item, "stored_with_class", False):
+            return {CLASS: [type(item).__module__, type(item).__name__], **values}
+        return values
 
     text = json.dumps(value, default=plain).encode()
     _write(path, VALUE, [[text, *arrays]], "zstd")
 
 
 def read_value(path: Path) -> Any:
-    """Read what `write_value` wrote, with dataclasses as dicts."""
+    """Read what `write_value` wrote. A dataclass is a dict, unless it was stored with its class."""
 
     def restored(item: dict[str, Any]) -> Any:
+        if CLASS in item:
+            module, name = item.pop(CLASS)
+            return as_type(class_named(module, name))(item)
         if "(array)" not in item:
             return item
         place, dtype, shape = item["(array)"]

@@ -16,6 +16,9 @@ PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ["numpy", "scipy", "numba", "pandas", "pyarrow", "python_calamine"]
 LIBRARIES += ["matplotlib", "seaborn", "jinja2"]
 """Those whose version can change a result of the package's own code."""
+REGISTRY = "registry.py"
+"""A module of this name finds the others of its folder by their names, so it imports them all."""
+
 _IMPORT = re.compile(
     r"(?:^|[;:])[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:[^\n;#\\]|\\\n)+)", re.MULTILINE
 )
@@ -35,7 +38,7 @@ def digest(*parts: Any) -> str:
 
 @dataclass(frozen=True)
 class Code:
-    """A function, as "ridge.fits:fit" in the package or as "path/to/file.py:name" outside it."""
+    """A function, as "ridge.selection:paths" in the package or as "my/file.py:name" outside."""
 
     address: str
 
@@ -102,6 +105,8 @@ def imports(path: Path) -> tuple[set[Path], set[str]]:
             found = [file for module in tried for root in places if (file := _file(module, root))]
             files.update(found[:1] if inside else found)
             others.update([] if found else parts[:1])
+    if inside and path.name == REGISTRY:
+        files.update(set(path.parent.glob("*.py")) - {path})
     return files, others
 
 

@@ -30,13 +30,17 @@ def run_job(
 ) -> None:
     """Run `params["call"]` with the other params. If `apart` is among them, use a worker.
 
+    Inputs and params that `key_only` names are part of the key, and are not passed.
     Jobs with the same `apart` share their workers, and a message names them by it.
     """
     settings = dict(params)
     call, apart = Code(settings.pop("call")), settings.pop("apart", False)
+    key_only = settings.pop("key_only", ())
     paths = {name: list(map(Path, files)) for name, files in inputs.items()}
     # The first file of each input, so that a table can say where its cells are kept.
     origins = {name: "/".join(files[0].parts[-4:]) for name, files in paths.items() if files}
+    paths = {name: files for name, files in paths.items() if name not in key_only}
+    settings = {name: value for name, value in settings.items() if name not in key_only}
     job = (call, paths, list(map(Path, outputs)), settings, {**about, "inputs": origins})
     if not apart:
         return _perform(*job)

@@ -1,6 +1,6 @@
 """Running a step: its files become values, and the values that it returns become files."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
 from functools import cache, lru_cache
 from inspect import isgenerator
@@ -9,13 +9,14 @@ from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 import pandas as pd
-from pydantic import ConfigDict, TypeAdapter
 
 from ridgelab.engine import entries
 from ridgelab.engine.atomic import write_file
+from ridgelab.engine.conversion import as_type
 from ridgelab.engine.fingerprint import Code
 from ridgelab.engine.loading import load
 from ridgelab.engine.tables import read_table, write_table
+from ridgelab.errors import InputError, suggest
 
 SMALL = 1_000_000
 """Hundreds of cells read the same few entries. Those under this many bytes are kept in memory."""
@@ -35,9 +36,9 @@ def perform(
     """
     function = load(call)
     kinds = _kinds(function)
-    arguments = {name: read(paths, kinds[name]) for name, paths in inputs.items() if name in kinds}
-    for name in settings.keys() & kinds.keys():
-        value = settings[name]
+    require_taken(call, [*inputs, *settings])
+    arguments = {name: read(paths, kinds[name]) for name, paths in inputs.items()}
+    for name, value in settings.items():
         arguments[name] = load(value) if isinstance(value, Code) else as_type(kinds[name])(value)
     made = function(**arguments)
     if isgenerator(made):
@@ -56,6 +57,18 @@ def perform(
     return None
 
 
+def require_taken(call: Code, given: Collection[str]) -> None:
+    """Refuse a rule's input or param that its function does not take, which would be ignored."""
+    taken = _kinds(load(call)).keys() - {"return"}
+    for name in given:
+        if name not in taken:
+            raise InputError(
+                f"A rule passes {name!r} to {call.address}, which has no such argument with a "
+                f"type.{suggest(name, taken)} If it is only meant to be part of the key, list it "
+                "in the param key_only."
+            )
+
+
 def _write(path: Path, value: Any, about: Mapping[str, Any]) -> None:
     if isinstance(value, pd.DataFrame):
         write_table(path, value, about)
@@ -70,7 +83,7 @@ def read(paths: list[Path], kind: Any) -> Any:
     if get_origin(kind) is Iterable:
         return entries.Stream(paths)
     optional = get_args(kind) if isinstance(kind, UnionType) else ()
-    if listed := [each for each in (kind, *optional) if get_origin(each) is list]:
+    if listed := [each for each in (kind, *optional) if get_origin(each) in (list, Sequence)]:
         return [_read_file(path, get_args(listed[0])[0]) for path in paths]
     if get_origin(kind) is dict:
         return {path.stem: _read_file(path, get_args(kind)[1]) for path in paths}
@@ -99,10 +112,3 @@ def _entry(path: Path, kind: Any, _written: int) -> Any:
 @cache
 def _kinds(annotated: Any) -> dict[str, Any]:
     return get_type_hints(annotated)
-
-
-@cache
-def as_type(kind: Any) -> Callable[[Any], Any]:
-    """Return a function that turns plain values into a type: dicts into dataclasses, and so on."""
-    adapter = TypeAdapter(tuple[kind], config=ConfigDict(arbitrary_types_allowed=True))
-    return lambda value: adapter.validate_python((value,))[0]

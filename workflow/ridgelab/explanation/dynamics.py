@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgelab import families
 from ridgelab.descent.cell import Cell
 from ridgelab.descent.costs import LADDERED
 from ridgelab.descent.replay import Replay
@@ -24,7 +25,7 @@ def objective(problem: Quadratic, terms: Terms) -> pd.DataFrame:
         "tolerance": limits.goal(problem),
         "flow_time": dynamics.flow_time(problem, limits.goal(problem)),
         "initial_step": limits.initial_step,
-        "family": problem.curved.family if problem.curved else "gaussian",
+        "family": problem.curved.loss.name if problem.curved else families.DEFAULT,
         "components": len(problem.curvature),
         **dict(zip(("above_gap", "gap_top_l", "gap_bottom_l"), gap, strict=True)),
     }

@@ -1,7 +1,7 @@
 """How much the choice of λ and the coefficients move from one replicate to the next."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,9 @@ from ridgelab.data.dataset import Dataset
 from ridgelab.engine.tables import Tables
 from ridgelab.errors import InputError
 from ridgelab.explanation.replicates import Drawing, replicates
-from ridgelab.numerics import ridge
-from ridgelab.numerics.newton import LOOSE, Sample, solve
 from ridgelab.numerics.optimum import Choice
 from ridgelab.numerics.rows import Array, Rows
-from ridgelab.ridge.choice import choose, name_of
-from ridgelab.ridge.decomposition import Decomposition
+from ridgelab.ridge.in_memory import Regression
 
 CHOICES = {"seed": "int64", "criterion": "str", "lambda": "float64", "at_edge": "bool"}
 WEIGHTS = ["ridge", "least_squares", "true_weight"]
@@ -40,33 +37,27 @@ def fit(
     last: int,
     thinned: list[Rows | None],
 ) -> list[Refit]:
+    """Choose λ and fit each of a batch of replicates."""
     refits = []
-    for seed, drawn, fitted in replicates(data, drawing, first, last, thinned):
-        if fitted.sample:
-            with suppress(InputError):  # a draw may lack a class, or be separated
-                refits.append(_by_newton(seed, drawn, fitted, fitted.sample, criterion))
-        elif fitted.spectrum.rank:
-            found, truth = choose(drawn, fitted, [], noise), drawn.design.truth
-            selected = found.beside(criterion)[name_of(criterion)]
-            slopes = ridge.coefficients(
-                fitted.spectrum, np.array([selected.lam if selected else np.nan, 0])
-            )
-            known = truth.weights if truth else np.full(fitted.spectrum.p, np.nan)
-            refits.append(Refit(seed, found.optima, np.column_stack([*slopes, known])))
+    for seed, drawn in replicates(data, drawing, first, last, thinned, criterion, noise):
+        with suppress(InputError):  # a draw may be constant or separated
+            refits.append(Refit(seed, drawn.paths[0].optima, _weights(drawn)))
     return refits
 
 
-def _by_newton(
-    seed: int, drawn: Dataset, fitted: Decomposition, sample: Sample, criterion: str | float
-) -> Refit:
-    """K-fold costs ten paths, so it is scored only if it chooses λ."""
-    found = choose(
-        drawn, fitted if str(criterion).startswith("kfold") else replace(fitted, folds=()), []
-    )
-    lam = found.selected(criterion)
-    fits = (solve(sample.training, at, found.start(at), tolerance=LOOSE) for at in (lam, 0.0))
-    slopes = [fit.coefficients[1:] * (1 if fit.running is None else np.nan) for fit in fits]
-    return Refit(seed, found.optima, np.column_stack([*slopes, slopes[0] * np.nan]))
+def _weights(drawn: Regression) -> Array:
+    """Return the first target's slopes, with the columns `WEIGHTS`."""
+    weights = np.full((drawn.spectrum.p, len(WEIGHTS)), np.nan)
+    path = drawn.paths[0]
+    is_defined = path.choice(drawn.criterion) is not None
+    fit = drawn.solver.fit(drawn.data, 0, path, drawn.criterion if is_defined else 0.0)
+    if is_defined:
+        weights[:, 0] = fit.ridge.coefficients[1:]
+    if fit.unpenalised:
+        weights[:, 1] = fit.unpenalised.coefficients[1:]
+    if truth := drawn.data.design.truth:
+        weights[:, 2] = truth.weights
+    return weights
 
 
 def tables(batches: list[list[Refit]], data: Dataset) -> Tables:

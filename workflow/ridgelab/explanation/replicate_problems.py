@@ -27,7 +27,7 @@ def pose(
     if problem.curved:
         small = problem.entries // drawing.stride(data) <= CURVED_ENTRIES
         last = min(last, CURVED_SEEDS * small - 1)
-    for seed, _, fitted in replicates(data, drawing, first, last, thinned):
+    for seed, drawn in replicates(data, drawing, first, last, thinned):
         with suppress(InputError):
-            problems[seed] = at(fitted.spectrum, fitted.sample, problem.lam, start)
+            problems[seed] = at(drawn.data, drawn.spectrum, problem.lam, start)
     return problems

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ridgelab.data import thinning
 from ridgelab.data.dataset import Dataset
+from ridgelab.data.shards import thinning
 from ridgelab.numerics import resample
 from ridgelab.numerics.inverse import InverseProblem
 from ridgelab.numerics.rows import Rows
 from ridgelab.numerics.synthetic import Recipe
 from ridgelab.numerics.workload import fitting_seconds, newton_seconds
-from ridgelab.ridge.decomposition import Decomposition, decomposition
+from ridgelab.ridge.in_memory import Regression
+from ridgelab.ridge.path import Criterion
 
 HANDFUL = 10
 
@@ -36,7 +37,7 @@ class Drawing:
     def seconds(self, data: Dataset) -> float:
         """Estimate the time for one replicate, from the data's shape alone."""
         rows = len(data.parts) // self.stride(data)
-        if data.design.outcome.family != "gaussian":
+        if not data.family.is_quadratic:
             return newton_seconds(rows, data.width)
         return fitting_seconds(rows, data.width, self.folds + 1)
 
@@ -47,9 +48,15 @@ class Drawing:
 
 
 def replicates(
-    data: Dataset, drawing: Drawing, first: int, last: int, thinned: list[Rows | None]
-) -> Iterator[tuple[int, Dataset, Decomposition]]:
-    """Yield the affordable seeds among some, each with its data and their decomposition."""
+    data: Dataset,
+    drawing: Drawing,
+    first: int,
+    last: int,
+    thinned: list[Rows | None],
+    criterion: Criterion = "loo",
+    noise: float | str | None = None,
+) -> Iterator[tuple[int, Regression]]:
+    """Yield the affordable seeds among some, each with the regression on its data."""
     seeds = range(first, min(last + 1, drawing.affordable(data)))
     if recipe := drawing.recipe:
         split = drawing.test_fraction, drawing.folds
@@ -60,6 +67,20 @@ def replicates(
         draws = (data.like(resample.bootstrap(pool, seed, units)) for seed in seeds)
     for seed in seeds:
         drawn = next(draws)
-        fitted = decomposition(drawn, drawing.intercept, drawing.standardize)
-        if not fitted.sample or np.isfinite(fitted.sample.training.null()).all():  # y must vary
-            yield seed, drawn, fitted
+        if drawn.family.is_quadratic or _leaves_its_bounds(drawn):
+            regression = Regression(
+                drawn,
+                intercept=drawing.intercept,
+                standardize=drawing.standardize,
+                criterion=criterion,
+                noise=noise,
+                every_criterion=drawn.family.is_quadratic,  # otherwise K-fold costs ten paths
+                is_trial=True,
+            )
+            yield seed, regression
+
+
+def _leaves_its_bounds(data: Dataset) -> bool:
+    """Say whether the target has a finite intercept, which one class or only zeros have not."""
+    y = np.concatenate([block.training().values[:, -1] for block in data])
+    return not any((y == bound).all() for bound in data.family.support)

@@ -13,7 +13,7 @@ from ridgelab.explanation import counts
 from ridgelab.explanation.counts import Counts
 from ridgelab.numerics.descent.float64 import Matrices
 from ridgelab.numerics.descent.problem import Quadratic, Terms
-from ridgelab.ridge.choice import Choices
+from ridgelab.ridge.path import Paths
 
 Point = dict[str, Any]
 
@@ -38,7 +38,7 @@ def descent(batches: list[Counts], searches: list[str], points: list[Point]) -> 
     return _labelled([counts.table([one], ["alpha", "beta"], name) for one, name in pairs], points)
 
 
-def lambdas(paths: list[Choices], criteria: list[str | float], points: list[Point]) -> pd.DataFrame:
+def lambdas(paths: list[Paths], criteria: list[str | float], points: list[Point]) -> pd.DataFrame:
     frames = [
         pd.DataFrame(
             [
@@ -47,7 +47,7 @@ def lambdas(paths: list[Choices], criteria: list[str | float], points: list[Poin
             ],
             columns=["criterion", "lambda", "selected"],
         )
-        for path, selected in zip(paths, criteria, strict=True)
+        for (path, *_), selected in zip(paths, criteria, strict=True)
     ]
     return _labelled(frames, points)
 

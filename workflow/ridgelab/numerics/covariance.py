@@ -1,105 +1,105 @@
-"""How much a fit's coefficients would vary from one sample to the next."""
+"""How much a fit's coefficients would vary from one sample to the next, for any loss."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from ridgelab.numerics import ridge
+from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import Array, Rows
-from ridgelab.numerics.spectrum import Spectrum, decompose
 
 
-def influence(spectrum: Spectrum, lam: float) -> Array:
-    """Return how the intercept and the slopes move with y along each orthonormal direction.
+@dataclass(frozen=True)
+class Influence:
+    """How a fit answers its rows. The basis is U, then the free directions, then the constant.
 
-    The directions are the columns of U, those of the free basis, and the constant.
+    A row's pull is its weight times its loss's gradient times the row in that basis.
     """
-    filters = np.append(ridge.filter_factors(spectrum, np.array([lam])), [1] * spectrum.free_rank)
-    slopes = spectrum.to_u * filters[:, None]
-    moved = np.column_stack([-slopes @ spectrum.train.mean[: spectrum.p], slopes])
-    constant = np.eye(1, spectrum.p + 1) * spectrum.intercept / np.sqrt(spectrum.train.weight)
-    return np.vstack([moved, constant])
+
+    response: Array
+    """A row for each direction: how the intercept and the slopes move with a pull along it."""
+
+    classical_root: Array
+    """R, where RᵀR is the covariance if the errors are independent and as the family says."""
+
+    classical_freedom: float = np.inf
+
+    spare_rows: float | None = None
+    """What the residuals' sum of squares is divided by, where that is known exactly."""
+
+    freedom: float = np.inf
 
 
-def spare_rows(spectrum: Spectrum, lam: float) -> float:
-    """Return tr (I − H)², which is n − p − 1 for least squares."""
-    lost = 1 - ridge.filter_factors(spectrum, np.array([lam]))
-    return spectrum.spare_rows + (float(np.square(lost).sum()) if lam else 0)
+@dataclass(frozen=True)
+class Covariance:
+    """RᵀR, of the intercept and the slopes, with the degrees of freedom of Student's t."""
 
-
-def freedom_of(spectrum: Spectrum, lam: float) -> float:
-    """Return Satterthwaite's freedom of the residuals. It stays above 1 as ridge interpolates."""
-    lost = np.square(lam / (spectrum.sigma**2 + lam))
-    return float(
-        (spectrum.spare_rows + lost.sum()) ** 2 / (spectrum.spare_rows + lost @ lost or np.nan)
-    )
-
-
-def classical(spectrum: Spectrum, lam: float) -> tuple[Array, float]:
-    """Return R, where RᵀR is the covariance if errors have one variance, and its freedom.
-
-    That variance comes from least squares, whose residuals have no bias, unless it interpolates.
-    """
-    source = 0.0 if spectrum.spare_rows else lam
-    spare = spare_rows(spectrum, source) or np.nan
-    rss = ridge.train_mse(spectrum, np.array([source]))[0] * spectrum.train.weight
-    return influence(spectrum, lam) * np.sqrt(rss / spare), freedom_of(spectrum, source)
+    root: Array
+    freedom: float
 
 
 @dataclass(frozen=True)
 class Pulls:
-    """How some rows' errors pull on a fit: summed for each of `units`, or else as their scatter."""
+    """Some rows' pulls: summed for each of `units`, or else as their scatter matrix."""
 
     sums: Array
     units: Array | None = None
 
 
-def pulls(spectrum: Spectrum, lam: float, blocks: Iterable[Rows], units: Array | None) -> Pulls:
-    (slopes,), to_u = ridge.coefficients(spectrum, np.array([lam])), spectrum.to_u
-    size = len(to_u) + 1
+def root_of(scatter: Array) -> Array:
+    """Return an R with RᵀR equal to a matrix that may be singular."""
+    squares, directions = np.linalg.eigh(scatter)
+    return (directions * np.sqrt(squares.clip(0))).T
+
+
+def pulls(
+    spectrum: Spectrum,
+    blocks: Iterable[Rows],
+    gradient_of: Callable[[Rows], Array],
+    units: Array | None,
+) -> Pulls:
+    """Sum the pulls of the training rows. `units` has a code for each stored row, if clustered."""
+    to_basis = spectrum.to_u.T
+    size = to_basis.shape[1] + 1
     total = np.zeros((size if units is None else units.max() + 1, size))
     seen = np.zeros(len(total), bool)
     for block in map(Rows.training, blocks):
-        centred = spectrum.centred(block.values)
-        x, y = centred[:, : spectrum.p], centred[:, spectrum.p + spectrum.target]
+        centred = spectrum.centred(block.values)[:, : spectrum.p]
         constant = np.full(len(block), spectrum.train.weight**-0.5)
-        each = np.column_stack([x @ to_u.T, constant]) * (block.weights * (y - x @ slopes))[:, None]
+        in_basis = np.column_stack([centred @ to_basis, constant])
+        each = in_basis * (block.weights * gradient_of(block))[:, None]
         if units is None:
             total += each.T @ each
         else:
-            found, codes = np.unique(units[block.places], return_inverse=True)
-            members = (np.ones(len(block)), (codes, np.arange(len(block))))
-            total[found] += sparse.csr_array(members, (len(found), len(block))) @ each
+            found, sums = _by_unit(each, units[block.places])
+            total[found] += sums
             seen[found] = True
     return Pulls(total) if units is None else Pulls(total[seen], np.flatnonzero(seen))
 
 
-def sandwich(spectrum: Spectrum, lam: float, shards: list[Pulls]) -> tuple[Array, float]:
-    """As `classical`, for errors of any variance (HC1), or correlated within units too (CR1)."""
-    rows, units = spectrum.train.rows, None
+def sandwich(influence: Influence, shards: Sequence[Pulls], rows: int) -> Covariance:
+    """Return the covariance for errors of any variance (HC1), or correlated in units too (CR1)."""
     if shards[0].units is None:
-        total = np.sum([each.sums for each in shards], axis=0)
+        scatter = np.sum([shard.sums for shard in shards], axis=0)
+        correction = rows / influence.spare_rows if influence.spare_rows else 1.0
+        freedom = influence.freedom
     else:
-        every = np.concatenate([np.asarray(each.units) for each in shards])
-        units, codes = np.unique(every, return_inverse=True)
-        total = np.zeros((len(units), shards[0].sums.shape[1]))
-        np.add.at(total, codes, np.vstack([each.sums for each in shards]))
-    count, spare = rows if units is None else len(units), spare_rows(spectrum, lam) or np.nan
-    squares, directions = np.linalg.eigh(total if units is None else total.T @ total)
-    correction = count / (count - 1 or np.nan) * (rows - 1) / spare
-    root = (directions * np.sqrt(squares.clip(0) * correction)).T @ influence(spectrum, lam)
-    return root, freedom_of(spectrum, lam) if units is None else count - 1
+        codes = np.concatenate([np.asarray(shard.units) for shard in shards])
+        _, sums = _by_unit(np.vstack([shard.sums for shard in shards]), codes)
+        scatter = sums.T @ sums
+        count = len(sums)
+        correction = count / (count - 1 or np.nan)
+        freedom = np.inf
+        if influence.spare_rows:
+            correction *= (rows - 1) / influence.spare_rows
+            freedom = count - 1
+    return Covariance(np.sqrt(correction) * root_of(scatter) @ influence.response, freedom)
 
 
-def estimable(spectrum: Spectrum) -> Array:
-    """Mark the intercept and the slopes that least squares determines."""
-    if spectrum.full_rank:
-        return np.ones(spectrum.p + 1, bool)
-    scaled = decompose(spectrum.train, spectrum.intercept, True, targets=len(spectrum.residuals))
-    mean = spectrum.train.mean[: spectrum.p] / scaled.scale
-    beyond = np.linalg.norm(mean - scaled.v @ (mean @ scaled.v))
-    return np.append(
-        beyond <= 1e-6 * np.linalg.norm(mean), np.square(scaled.v).sum(axis=1) > 1 - 1e-9
-    )
+def _by_unit(values: Array, units: Array) -> tuple[Array, Array]:
+    """Return the distinct units, and the sum of each one's rows."""
+    found, codes = np.unique(units, return_inverse=True)
+    entries = (np.ones(len(units)), (codes, np.arange(len(units))))
+    members = sparse.csr_array(entries, shape=(len(found), len(units)))
+    return found, members @ values

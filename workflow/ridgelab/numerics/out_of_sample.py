@@ -1,88 +1,57 @@
-"""Predict each row from a fit that has not seen it."""
+"""Predictions of rows by fits that have not seen them, whichever solver made those."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from ridgelab.numerics import ridge
-from ridgelab.numerics.factor import Factor
-from ridgelab.numerics.kfold import without_each
-from ridgelab.numerics.leave_one_out import LeaveOneOut
-from ridgelab.numerics.rows import TEST, Array, Rows
-from ridgelab.numerics.spectrum import Spectrum
+from ridgelab.numerics.rows import TEST, Array
 
 
-class OutOfSample:
-    """Predictions have the shape (targets, 2, rows): ridge at the target's λ, then least squares.
+@dataclass(frozen=True)
+class Predictions:
+    """Linear predictors, of the shape (targets, 2, rows): ridge, then the fit with no penalty."""
 
-    A test row is predicted from the training rows. A training row is left out alone or, if rows
-    belong `together`, with its fold. The first of some `ordered` folds has no prediction.
-    """
+    predicted: Array
+    """Each row's from a fit that has not seen it, or NaN if there is none."""
 
-    def __init__(
-        self,
-        spectrum: Spectrum,
-        folds: Sequence[Factor],
-        lambdas: Array,
-        together: bool,
-        ordered: bool,
-    ) -> None:
-        self.spectrum, self.folds, self.together, self.ordered = spectrum, folds, together, ordered
-        self.lambdas = np.column_stack([lambdas, np.zeros(len(lambdas))])
-        self.formula, self.slopes = LeaveOneOut(spectrum), self._slopes(spectrum)
+    fitted: Array
+    """Each row's from the fit to all the training rows."""
 
-    def predicted(self, rows: Rows) -> list[Array]:
-        """Return the predictions, each training row's leverage in each target's ridge fit, and
-        the predictions from all the training rows."""
-        formula, spectrum, training = self.formula, self.spectrum, rows.parts != TEST
-        u, plain, complement = formula.terms(rows.values, rows.weights)
-        shrunk, squares = formula.shrunk(self.lambdas.ravel()), np.square(u)
-        complement, lost = complement * formula.spare, formula.is_lost(complement)
-        residuals = (
-            shrunk * spectrum.projections.repeat(2, axis=0) @ u
-            + plain.repeat(2, axis=0) * formula.spare
+    leverage: Array
+    """Each training row's in each target's ridge fit, of the shape (targets, rows)."""
+
+    @classmethod
+    def empty(cls, targets: int, rows: int) -> "Predictions":
+        """Return NaN everywhere, for a solver to fill in."""
+        return cls(
+            predicted=np.full((targets, 2, rows), np.nan),
+            fitted=np.full((targets, 2, rows), np.nan),
+            leverage=np.full((targets, rows), np.nan),
         )
-        rest = shrunk @ squares + complement
-        with np.errstate(divide="ignore", invalid="ignore"):  # such rows are lost, and replaced
-            errors = (residuals / rest / np.sqrt(rows.weights)).reshape(-1, 2, len(rows))
-        alone = rows.values[:, spectrum.p :].T[:, None] - errors
-        fitted = self._predicted(rows.values, self.slopes, spectrum.train.mean)
-        predicted = np.where(training, alone, fitted)
-        # Ridge still predicts a row that least squares fits exactly, if it has any penalty left.
-        by_fold = (self.together | (lost & (rest < 1e-5))).reshape(predicted.shape) & training
-        predicted[by_fold] = np.nan
-        for fold, (slopes, mean) in self._by_fold.items() if by_fold.any() else ():
-            some = (rows.parts == fold) & by_fold.any(axis=(0, 1))
-            refitted = self._predicted(rows.values[some], slopes, mean)
-            predicted[..., some] = np.where(by_fold[..., some], refitted, predicted[..., some])
-        leverage = 1 - rest[::2] * (1 if formula.spare else self.lambdas[:, :1])
-        return [predicted, np.where(training, leverage.clip(0, 1), np.nan), fitted]
 
-    @cached_property
-    def _by_fold(self) -> dict[int, tuple[Array, Array]]:
-        fits = without_each(self.spectrum, self.folds, self.ordered)
-        return {fold: (self._slopes(fit), fit.train.mean) for fold, fit in fits}
+    @classmethod
+    def joined(cls, blocks: Iterable["Predictions"]) -> "Predictions":
+        """Put the rows of some blocks together."""
+        by_field = zip(*(vars(block).values() for block in blocks), strict=True)
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in by_field))
 
-    def _slopes(self, spectrum: Spectrum) -> Array:
-        return np.vstack(list(map(ridge.coefficients, spectrum.each, self.lambdas)))
-
-    def _predicted(self, values: Array, slopes: Array, mean: Array) -> Array:
-        p = self.spectrum.p
-        deviations = slopes @ (values[:, :p] - mean[:p]).T
-        return deviations.reshape(len(self.lambdas), 2, len(values)) + mean[p:, None, None]
+    def take(self, rows: Array) -> "Predictions":
+        """Keep some rows, by a mask or by their positions."""
+        return Predictions(*(array[..., rows] for array in vars(self).values()))
 
 
 def mean_of_others(
-    actual: Array, weights: Array, parts: Array, together: bool, ordered: bool
+    actual: Array, weights: Array, parts: Array, by_fold: bool, ordered: bool
 ) -> Array:
     """Predict each row by the mean of the same rows that a fit would have had."""
     training = parts != TEST
     amounts = np.array([weights * actual, weights]) * training
     left_out = amounts
-    if together:
-        by_fold = np.array([np.bincount(parts[training], row[training]) for row in amounts])
-        later = by_fold[:, ::-1].cumsum(axis=1)[:, ::-1]
-        left_out = (later if ordered else by_fold)[:, parts] * training
+    if by_fold:
+        of_folds = np.array([np.bincount(parts[training], row[training]) for row in amounts])
+        if ordered:  # a fold is predicted without the later ones too
+            of_folds = of_folds[:, ::-1].cumsum(axis=1)[:, ::-1]
+        left_out = of_folds[:, parts] * training
     total, weight = amounts.sum(axis=1, keepdims=True) - left_out
     return total / np.where(ordered & (parts == 0), np.nan, weight)

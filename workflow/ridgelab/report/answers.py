@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.report.advice import of_grid, of_tuning
+from ridgelab.report.verdict import in_brief, of_penalty, of_scores
 from ridgelab.ridge.targets import of_first
-from ridgelab.ridge.verdict import in_brief, of_penalty, of_scores
 from ridgelab.wording import number
 
 Tables = Mapping[str, pd.DataFrame]

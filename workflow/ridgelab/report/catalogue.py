@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ridgelab.config import derived
 from ridgelab.engine.fingerprint import Code
 from ridgelab.engine.plan import always
+from ridgelab.planning import derived
 
 
 class Entry(NamedTuple):

@@ -6,8 +6,8 @@ import pandas as pd
 
 from ridgelab.descent.costs import FAR
 from ridgelab.report.answers import Tables
+from ridgelab.report.verdict import excess, rival
 from ridgelab.ridge.targets import of_first
-from ridgelab.ridge.verdict import excess, rival
 from ridgelab.wording import cut_replicates, label, number
 
 OTHERS = "Among the other criteria, these"

@@ -13,9 +13,9 @@ from matplotlib import font_manager, style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.rcsetup import cycler
 
+from ridgelab.charts import PALETTE, Chart
 from ridgelab.engine.atomic import SIGNATURE
 from ridgelab.engine.tables import Tables
-from ridgelab.report.chart import PALETTE, Chart
 from ridgelab.ridge.targets import of_first
 
 DPI = 130

@@ -11,8 +11,8 @@ from ridgelab.report import html, model_charts, recipes
 from ridgelab.report.answers import conditioning
 from ridgelab.report.cautions import OTHERS, cautions
 from ridgelab.report.html import Table, tabulated
+from ridgelab.report.verdict import MEASURES, SCORED_ON, compared, of_penalty, of_test_rows
 from ridgelab.ridge.targets import of_target
-from ridgelab.ridge.verdict import MEASURES, SCORED_ON, compared, of_penalty, of_test_rows
 from ridgelab.wording import digits_of, number
 
 TEMPLATE = Path(__file__).with_name("model_page_assets") / "model.html"

@@ -5,16 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from ridgelab.data.dataset import Design
+from ridgelab.data.design import Design
 from ridgelab.engine.runner import read
 from ridgelab.engine.tables import Tables, read_table
 from ridgelab.errors import listed
+from ridgelab.notes import WARNING
 from ridgelab.report.advice import of_grid, of_tuning
 from ridgelab.report.answers import conditioning
 from ridgelab.report.catalogue import REPORT_READS
 from ridgelab.report.cautions import OTHERS, cautions
+from ridgelab.report.notes.sentences import sentence
+from ridgelab.report.verdict import in_brief, of_penalty
 from ridgelab.ridge.targets import of_first
-from ridgelab.ridge.verdict import in_brief, of_penalty
 from ridgelab.wording import counted, joined, number, printable
 
 MOST_LINES, MOST_TARGETS = 12, 3
@@ -25,7 +27,8 @@ def summarise(results: Path, wanted: list[str], design: Path) -> str:
     """Describe the outputs that are there. The warnings about the data hold for any target."""
     files = {path: results / path for path in wanted if (results / path).exists()}
     tables = {n: read_table(files[p]) for n in READ if (p := f"tables/{n}.parquet") in files}
-    about_data = list(read([design], Design).warnings) if design.exists() else []
+    notes = read([design], Design).notes if design.exists() else []
+    about_data = [sentence(note) for note in notes if note.level == WARNING]
     warnings = [text for text in dict.fromkeys(about_data + cautions(tables)) if OTHERS not in text]
     lines, pages = (
         list(_answers(tables)),

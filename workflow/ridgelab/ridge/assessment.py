@@ -1,122 +1,133 @@
 """What the model predicts for rows that it has not seen. Scores and intervals start from this."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import starmap
-from typing import Any
 
 import numpy as np
 
-from ridgelab.data import thinning
 from ridgelab.data.dataset import Dataset
-from ridgelab.numerics import newton_path, resample
-from ridgelab.numerics.losses import LOSSES
-from ridgelab.numerics.newton import Sample, solve
-from ridgelab.numerics.out_of_sample import OutOfSample, mean_of_others
-from ridgelab.numerics.overlap import overlapped
+from ridgelab.data.shards import thinning
+from ridgelab.data.shards.passes import Span, on_shard, over_shards
+from ridgelab.families.family import Family
+from ridgelab.numerics import resample
+from ridgelab.numerics.out_of_sample import mean_of_others
 from ridgelab.numerics.rows import TEST, Array, Rows, stack
 from ridgelab.numerics.spread import Errors
-from ridgelab.ridge.choice import Choices
-from ridgelab.ridge.curvature import fitted_at, separation
-from ridgelab.ridge.decomposition import Decomposition
+from ridgelab.ridge.kept_rows import KeptRows, keep_rows
+from ridgelab.ridge.path import Criterion, Paths
+from ridgelab.ridge.selection import chosen_fits
+from ridgelab.ridge.solvers.solver import Fits, Folds, Solver
 
 MODELS = ("ridge", "least_squares", "mean")
-TRIAL_ROWS, CACHED = 5000, 200_000
-SAMPLED, WORST = 250_000, 100
-"""Of more rows than this, times targets, about as many are kept, and each target's worst."""
+"""What the tables call the three models that are compared."""
 
-
-@dataclass(frozen=True)
-class Likelihood:
-    """`values` has the intercept and slopes of both fits. Where the second has none, they are NaN,
-    and `separation` says why. `by_fold` says whether rows were left out with their folds."""
-
-    family: str
-    offsets: Array
-    values: Array
-    df: Array
-    separation: str
-    by_fold: bool
+TRIAL_ROWS = 5000
+"""About this many rows are used to try another model."""
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """One target's rows, on the scale that was fitted. Those not `sampled` are among the worst.
+    """One target's rows, on the scale that was fitted. Those not `sampled` are among the worst."""
 
-    `predicted` (out of sample) and `fitted` have a row for ridge and one for least squares.
-    Under another loss they are η, the second is the fit with no penalty, and there is `more`.
-    `total` is ridge's weighted squared error over all the `count` training rows, kept or not.
-    """
+    family: Family
+    log: bool
+    lam: float
 
     rows: Array
+    """Their numbers in the file."""
+
     sampled: Array
     parts: Array
     weights: Array
+    offsets: Array
     units: Array
     actual: Array
     leverage: Array
+
     predicted: Array
+    """η out of sample, with a row for ridge and one for the fit with no penalty."""
+
     fitted: Array
-    lam: float
+    """The same from the fits to all the training rows."""
+
     total: float
+    """Ridge's weighted deviance out of sample, over all the training rows, kept or not."""
+
     count: int
+    """The number of those rows."""
+
     together: bool
     ordered: bool
-    log: bool
-    more: Likelihood | None = None
+    by_fold: bool
 
     @cached_property
     def validated(self) -> Array:
-        """Mark the sampled training rows that have a prediction."""
+        """Marks the sampled training rows that have a prediction."""
         return self.sampled & (self.parts != TEST) & ~np.isnan(self.predicted[0])
 
     @cached_property
     def smearing(self) -> Array:
-        """Return what turns exp(prediction), a geometric mean, into a mean (Duan, 1983)."""
+        """For each fit, what turns exp(η), a geometric mean, into a mean (Duan, 1983)."""
         if not self.log or not self.validated.any():
             return np.ones(2)
         ratios = _exp((self.actual - self.predicted)[:, self.validated])
         return np.average(ratios, axis=1, weights=self.weights[self.validated])
 
-    def errors(self) -> Errors:
-        errors = (self.actual - self.predicted[0])[self.validated]
-        return Errors.of(errors, self.units[self.validated] if self.together else None)
-
-    def losses(self) -> Array:
-        """Return each row's weighted loss out of sample, for ridge."""
-        if self.more:
-            return self.weights * LOSSES[self.more.family].deviance(self.predicted[0], self.actual)
-        return self.weights * (self.actual - self.predicted[0]) ** 2
-
-    def in_own_units(self, predictions: Array) -> Array:
-        if self.more:
-            return LOSSES[self.more.family].mean(predictions)
-        return _exp(predictions) * self.smearing[:, None] if self.log else predictions
-
     @property
     def observed(self) -> Array:
+        """The target in its own units."""
         return np.exp(self.actual) if self.log else self.actual
+
+    def errors(self) -> Errors:
+        """Return the quantiles of ridge's residuals out of sample."""
+        rows = self.validated
+        residuals = self.family.residuals(self.predicted[0, rows], self.actual[rows])
+        return Errors.of(residuals, self.units[rows] if self.together else None)
+
+    def dispersion(self) -> float:
+        """Return how much more the target varies out of sample than its family expects."""
+        rows = self.validated
+        if not rows.any():
+            return 1.0
+        scores = self.family.scores(self.predicted[0, rows], self.actual[rows], self.weights[rows])
+        return scores.get("dispersion", 1.0)
+
+    def losses(self) -> Array:
+        """Return each row's weighted deviance out of sample, for ridge."""
+        return self.weights * self.family.deviance(self.predicted[0], self.actual)
+
+    def in_own_units(self, eta: Array) -> Array:
+        """Turn both fits' linear predictors into predictions of the target."""
+        if self.log:
+            return _exp(eta) * self.smearing[:, None]
+        return self.family.mean(eta)
 
     def compared(self) -> Array:
         """Return the out-of-sample predictions of each of `MODELS`, in the target's own units."""
-        if self.more:
-            return self.in_own_units(self.etas())
-        weights = self.weights * self.sampled
-        means = mean_of_others(self.observed, weights, self.parts, self.together, self.ordered)
+        means = self._rates_of_others() * np.exp(self.offsets)
         return np.vstack([self.in_own_units(self.predicted), means])
 
-    def etas(self) -> Array:
-        """Return the same on the scale of another loss's link. With exposure, means are rates."""
-        assert self.more
-        exposure, loss = np.exp(self.more.offsets), LOSSES[self.more.family]
-        rows = self.actual / exposure, self.weights * exposure, self.parts
-        rates = mean_of_others(*rows, self.more.by_fold, self.ordered)
+    def compared_etas(self) -> Array:
+        """Return the same as linear predictors."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.vstack([self.predicted, loss.link(rates).clip(-30, 100) + self.more.offsets])
+            levels = self.family.link(self._rates_of_others())
+        # A row may be the only one of its class, or the only count above 0.
+        levels = np.nan_to_num(levels, nan=np.nan, neginf=-30, posinf=100)
+        return np.vstack([self.predicted, levels + self.offsets])
+
+    def _rates_of_others(self) -> Array:
+        exposure = np.exp(self.offsets)
+        return mean_of_others(
+            self.observed / exposure,
+            weights=self.weights * exposure * self.sampled,
+            parts=self.parts,
+            by_fold=self.by_fold,
+            ordered=self.ordered,
+        )
 
 
-Assessed = tuple[Assessment, ...]
+Assessments = tuple[Assessment, ...]
 """One for each target."""
 
 
@@ -125,145 +136,71 @@ def _exp(values: Array) -> Array:
     return np.exp(np.minimum(values, 150))
 
 
-@dataclass(frozen=True)
-class Kept:
-    """What is kept of some rows: arrays over them, each target's total squared error, and of a
-    shard a thinned `pool` to try other models on."""
+def assess_shard(
+    data: Dataset, solver: Solver, folds: Folds, paths: Paths, criterion: Criterion, span: Span
+) -> KeptRows | None:
+    """Predict one shard's rows, keep some, and on the way thin them for trials."""
+    stride = thinning.stride_for(data, TRIAL_ROWS)
+    thinned: list[Rows] = []
 
-    columns: list[Array]
-    totals: Array
-    pool: Rows | None = None
-
-
-def of_shard(
-    data: Dataset,
-    fitted: Decomposition,
-    path: Choices,
-    criterion: str | float,
-    span: tuple[int, int],
-) -> Kept | None:
-    lambdas, some = np.array([each.selected(criterion) for each in path.each]), data.only(span)
-    wanted = data.is_by_shard and (some.parts >= TEST).any()
-    if not wanted:
-        return None
-    stride, thinned = thinning.stride_for(data, TRIAL_ROWS), list[Rows]()
-
-    def blocks() -> Iterator[Rows]:
-        for block in some:
-            thinned.append(
-                resample.thin([block], stride, span[0] + len(data.pieces) * len(thinned))
-            )
+    def thinning_on_the_way(blocks: Iterable[Rows]) -> Iterator[Rows]:
+        for block in blocks:
+            seed = span[0] + len(data.pieces) * len(thinned)
+            thinned.append(resample.thin([block], stride, seed))
             yield block
 
-    kept = _kept(data, blocks(), fitted, lambdas, span[0])
-    return replace(kept, pool=stack(thinned))
+    def predict(shard: Dataset) -> KeptRows:
+        fits = chosen_fits(data, solver, paths, criterion)
+        predictor = solver.out_of_sample(data, folds, fits)
+        kept = keep_rows(data, thinning_on_the_way(shard), predictor, seed=span[0])
+        return replace(kept, pool=stack(thinned))
 
-
-def _kept(
-    data: Dataset, blocks: Iterable[Rows], fitted: Decomposition, lambdas: Array, seed: int
-) -> Kept:
-    together, random = data.units.codes is not None, np.random.RandomState(seed)
-    models = OutOfSample(fitted.spectrum, fitted.folds, lambdas, together, data.units.ordered)
-    rate = max(SAMPLED // len(lambdas), 10_000) / len(data.parts)
-    totals, bars = np.zeros(len(lambdas)), np.zeros((len(lambdas), WORST))
-
-    def predict(block: Rows) -> tuple[Rows, list[Array]]:
-        """A few rows at a time, so that they stay in the processor's cache."""
-        step = max(CACHED // data.width, 512)
-        pieces = (block.within(slice(at, at + step)) for at in range(0, len(block), step))
-        return block, _joined(map(models.predicted, pieces))
-
-    def keep(block: Rows, found: list[Array]) -> list[Array]:
-        """Return the rows of a block that are sampled, or among the worst so far."""
-        nonlocal bars
-        predicted, leverage, in_sample = found
-        actual, sampled = block.values[:, data.width :].T, random.random(len(block)) < rate
-        losses = np.nan_to_num(
-            block.weights * (block.parts != TEST) * (actual - predicted[:, 0]) ** 2
-        )
-        totals[:] += losses.sum(axis=1)
-        bars = np.partition(np.hstack([bars, losses]), -WORST, axis=1)[:, -WORST:]
-        chosen = sampled | (losses >= bars.min(axis=1, keepdims=True).clip(1e-300)).any(axis=0)
-        found = [
-            np.asarray(block.places),
-            sampled,
-            block.parts,
-            block.weights,
-            actual,
-            leverage,
-            predicted,
-            in_sample,
-        ]
-        return [np.asarray(each)[..., chosen] for each in found]
-
-    return Kept(_joined(starmap(keep, overlapped(predict, blocks))), totals)
-
-
-def _joined(blocks: Iterable[list[Array]]) -> list[Array]:
-    return [np.concatenate(each, axis=-1) for each in zip(*blocks, strict=True)]
+    return on_shard(data, span, predict)
 
 
 def assess(
-    data: Dataset,
-    fitted: Decomposition,
-    path: Choices,
-    criterion: str | float,
-    shards: list[Kept | None] | None = None,
-) -> Assessed:
-    lambdas, units = np.array([each.selected(criterion) for each in path.each]), data.units
-    if fitted.sample:
-        return (_by_newton(data, fitted.sample, path, float(lambdas[0])),)
-    kept = list(filter(None, shards or ())) or [_kept(data, data, fitted, lambdas, 0)]
-    places, sampled, parts, weights, *by_target = _joined(each.columns for each in kept)
-    totals, together = np.sum([each.totals for each in kept], axis=0), units.codes is not None
-    numbers = units.rows[places].astype(int) if len(units.rows) else places + 1
-    shared = (
-        numbers,
-        sampled,
-        parts,
-        weights,
-        places if units.codes is None else units.codes[places],
-    )
-    about: Any = fitted.spectrum.train.rows, together, units.ordered, data.design.log
+    data: Dataset, solver: Solver, folds: Folds, fits: Fits, shards: Sequence[KeptRows | None] = ()
+) -> Assessments:
+    """Predict each row from a fit that has not seen it."""
+
+    def predict(whole: Dataset) -> KeptRows:
+        return keep_rows(data, whole, solver.out_of_sample(data, folds, fits), seed=0)
+
+    kept = KeptRows.joined(over_shards(data, shards, predict))
+    units = data.units
     return tuple(
-        Assessment(*shared, *own, *about)
-        for own in zip(*by_target, lambdas.tolist(), totals.tolist(), strict=True)
+        Assessment(
+            family=data.family,
+            log=data.design.outcome.log,
+            lam=fit.ridge.lam,
+            rows=units.numbers(kept.places),
+            sampled=kept.sampled,
+            parts=kept.parts,
+            weights=kept.weights,
+            offsets=units.offsets(kept.places),
+            units=units.of(kept.places),
+            actual=kept.actual[target],
+            leverage=kept.predictions.leverage[target],
+            predicted=kept.predictions.predicted[target],
+            fitted=kept.predictions.fitted[target],
+            total=float(kept.totals[target]),
+            count=solver.spectrum.train.rows,
+            together=units.together,
+            ordered=units.ordered,
+            by_fold=fit.by_fold,
+        )
+        for target, fit in enumerate(fits)
     )
 
 
-def _by_newton(data: Dataset, sample: Sample, path: Choices, lam: float) -> Assessment:
-    units, training, by_fold = data.units, sample.parts != TEST, bool(path.distrust)
-    fits = fitted_at(data, sample, lam, path.start(lam)), solve(sample.training, 0.0, path.start(0))
-    known = np.array([1.0 if fit.running is None else np.nan for fit in fits])
-    fitted = np.array([sample.eta(fit.theta) for fit in fits]) * known[:, None]
-    predicted, leverage = fitted.copy(), np.full(len(training), np.nan)
-    for row, fit in zip(predicted, fits[: 1 + (fits[1].running is None)], strict=False):
-        row[training] = newton_path.out_of_sample(fit, by_fold, units.ordered)
-    leverage[training] = fits[0].left_out()[1]
-    more = Likelihood(
-        sample.family,
-        sample.offsets,
-        np.array([fit.coefficients for fit in fits]) * known[:, None],
-        np.array([fit.df for fit in fits]) * known,
-        "" if fits[1].running is None else separation(data, fits[1]),
-        by_fold,
-    )
-    places, losses = sample.places, sample.weights * sample.loss.deviance(predicted[0], sample.y)
-    return Assessment(
-        units.rows[places].astype(int) if len(units.rows) else places + 1,
-        np.ones(len(places), bool),
-        sample.parts,
-        sample.weights,
-        places if units.codes is None else units.codes[places],
-        sample.y,
-        leverage,
-        predicted,
-        fitted,
-        lam,
-        float(np.nansum(losses[training])),
-        int(training.sum()),
-        units.codes is not None,
-        units.ordered,
-        False,
-        more,
-    )
+def fit_and_assess(
+    data: Dataset,
+    solver: Solver,
+    folds: Folds,
+    paths: Paths,
+    criterion: Criterion,
+    shards: Sequence[KeptRows | None],
+) -> dict[str, Fits | Assessments]:
+    """Solve at the chosen λ, once for all later steps, and assess that fit."""
+    fits = chosen_fits(data, solver, paths, criterion)
+    return {"fits": fits, "assessments": assess(data, solver, folds, fits, shards)}

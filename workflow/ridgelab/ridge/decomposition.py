@@ -1,67 +1,80 @@
-"""The one pass over the rows that every fit and every run reuses."""
+"""The one pass over the rows that every fit and every run reuses, and the choice of a solver."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ridgelab.data.dataset import Dataset, reduction
+from ridgelab.data.dataset import Dataset
+from ridgelab.data.shards.passes import over_shards
 from ridgelab.errors import InputError, listed
-from ridgelab.numerics.collinearity import diagnose_columns
-from ridgelab.numerics.factor import Factor, Factors, by_part, merge, merged_by_part
-from ridgelab.numerics.newton import Sample
-from ridgelab.numerics.refinement import refined
-from ridgelab.numerics.spectrum import Spectrum, decompose
+from ridgelab.numerics.glm.design import GlmDesign
+from ridgelab.numerics.linear.collinearity import diagnose_columns
+from ridgelab.numerics.linear.factor import Factor, Factors, by_part, merge, merged_by_part
+from ridgelab.numerics.linear.refinement import refined
+from ridgelab.numerics.linear.spectrum import Spectrum, decompose
+from ridgelab.ridge.solvers.newton import Newton
+from ridgelab.ridge.solvers.solver import Folds, Solver
+from ridgelab.ridge.solvers.spectral import Spectral
+from ridgelab.vocabulary import setting
+
+ByPart = dict[int, Factor]
 
 
 @dataclass(frozen=True)
 class Decomposition:
-    """The training rows' spectrum, and the factors of the test rows and of each fold.
-
-    A loss other than squared error needs the rows themselves, and has them in `sample`.
-    """
+    """The training rows' spectrum, the factor of each fold, and the solver that suits the data."""
 
     spectrum: Spectrum
-    test: Factor | None
-    folds: tuple[Factor, ...]
-    sample: Sample | None = None
+    folds: Folds
+    solver: Solver
+
+
+def decompose_rows(
+    data: Dataset, intercept: bool, standardize: bool, shards: Sequence[ByPart | None] = ()
+) -> Decomposition:
+    """Reduce the rows to small factors, and take their SVD."""
+    by_shard = over_shards(data, shards, lambda whole: by_part(whole, intercept))
+    factors = Factors.of(merged_by_part(by_shard))
+    spectrum = decompose(
+        merge(factors.folds),
+        intercept=intercept,
+        standardize=data.standardized(standardize),
+        unpenalized=data.unpenalized,
+        targets=len(data.design.targets),
+    )
+    spectrum = refined(spectrum, data)
+    return Decomposition(spectrum, tuple(factors.folds), _solver_for(data, spectrum, factors))
+
+
+def _solver_for(data: Dataset, spectrum: Spectrum, factors: Factors) -> Solver:
+    if data.family.is_quadratic:
+        return Spectral(spectrum, factors.test)
+    return Newton(spectrum, GlmDesign.of(data.family, spectrum, data, data.units.offsets))
 
 
 def decomposition(
-    data: Dataset, intercept: bool, standardize: bool, merged: list[dict[int, Factor]] | None = None
-) -> Decomposition:
-    """The rows of a table in shards are already `merged`, unless it is too wide for that."""
-    factors = Factors.of(merged_by_part(merged or ()) or by_part(data, intercept))
-    rules = data.scaled(standardize), data.unpenalized, len(data.design.targets)
-    spectrum = refined(decompose(merge(factors.folds), intercept, *rules), data)
-    family = data.design.outcome.family
-    sample = (
-        None if family == "gaussian" else Sample.of(family, spectrum, data, data.units.exposure)
-    )
-    return Decomposition(spectrum, factors.test, tuple(factors.folds), sample)
-
-
-def checked(
-    data: Dataset, intercept: bool, standardize: bool, merged: list[dict[int, Factor]] | None = None
+    data: Dataset, intercept: bool, standardize: bool, shards: Sequence[ByPart | None] = ()
 ) -> Decomposition:
     """Decompose a user's own rows, which must determine every unpenalised coefficient."""
-    fitted, free = decomposition(data, intercept, standardize, merged), list(data.unpenalized)
-    train, names = (
-        fitted.spectrum.train,
-        [data.design.features[at] for at in data.design.unpenalized],
-    )
-    if free and len(free) + intercept >= train.rows:
-        raise InputError(
-            f"{train.rows:,} training rows are too few for {len(free):,} unpenalised features "
-            f"({listed(names, 4)}). List fewer in ridge.unpenalized."
-        )
-    if fitted.spectrum.free_rank < len(free):
-        some = {name: getattr(train, name)[..., [*free, -1]] for name in ("r", "origin", "offset")}
-        found = diagnose_columns(replace(train, **some), intercept, names).summary
-        raise InputError(
-            f"Unpenalised columns must not be collinear. {found} List fewer in ridge.unpenalized."
-        )
-    return fitted
+    found = decompose_rows(data, intercept, standardize, shards)
+    if data.unpenalized:
+        _require_determined(data, found.spectrum)
+    return found
 
 
-def decomposed(data: Dataset, intercept: bool, standardize: bool) -> tuple[Dataset, Decomposition]:
-    """Take rows that are in memory through the steps `reduction` and `decomposition`."""
-    data = replace(data, reduction=reduction(data, intercept, standardize))
-    return data, checked(data, intercept, standardize)
+def _require_determined(data: Dataset, spectrum: Spectrum) -> None:
+    design = data.design
+    train = spectrum.train
+    names = [name for term in design.terms if not term.penalized for name in term.features]
+    remedy = f"List fewer in {setting('ridge.unpenalized')}."
+    if len(names) + spectrum.intercept >= train.rows:
+        raise InputError(
+            f"{train.rows:,} training rows are too few for {len(names):,} unpenalised features "
+            f"({listed(names, 4)}). {remedy}"
+        )
+    if spectrum.free_rank < len(names):
+        kept = [*data.unpenalized, -1]
+        own = replace(
+            train, r=train.r[:, kept], origin=train.origin[kept], offset=train.offset[kept]
+        )
+        cause = diagnose_columns(own, spectrum.intercept, names).summary
+        raise InputError(f"Unpenalised columns must not be collinear. {cause} {remedy}")

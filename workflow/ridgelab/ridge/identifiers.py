@@ -6,15 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from ridgelab.config.schema import Dialect
-from ridgelab.data.applying import as_written
-from ridgelab.data.formats import open_source
-from ridgelab.data.opened import Request
+from ridgelab.data.parsing.new_rows import as_written
+from ridgelab.data.parsing.survey import Field, Survey
 from ridgelab.data.pieces import Piece
-from ridgelab.data.problems import Problems
-from ridgelab.data.source import SourceFile
-from ridgelab.data.survey import Field, Survey
+from ridgelab.files.ambiguities import Problems
+from ridgelab.files.formats import open_source
+from ridgelab.files.source import SourceFile
+from ridgelab.files.table import Request
 from ridgelab.numerics.rows import Array
-from ridgelab.ridge.assessment import Assessed
+from ridgelab.ridge.assessment import Assessments
 
 LIKE_AN_ID = re.compile(r"(?i:(^|[^a-z])(id|name|key|code)s?$)|[a-z](Id|ID|Name)$|^column 1$")
 
@@ -24,11 +24,11 @@ def read(
     dialect: Dialect,
     surveys: list[Survey | None],
     pieces: tuple[Piece, ...],
-    assessed: Assessed,
+    assessments: Assessments,
 ) -> dict[int, str]:
     """Take the column in data.id, or one that was left out for holding names, or else the place
     in one of several files."""
-    found, rows = dict[int, str](), assessed[0].rows.astype(np.int64)
+    found, rows = dict[int, str](), assessments[0].rows.astype(np.int64)
     for source, survey, piece in zip(sources, surveys, pieces, strict=True):
         if survey is None or not piece.count:
             continue

@@ -1,98 +1,127 @@
-"""`ridgelab predict`: apply a saved model to a file, and write the predictions to another."""
+"""Apply a saved model to a table, read as its training table was."""
 
-import re
-from collections.abc import Mapping
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ridgelab.data import shards
-from ridgelab.data.source import identify
-from ridgelab.engine.atomic import is_signed, replacing
-from ridgelab.errors import InputError, listed, quoted
+from ridgelab.config.schema import Dialect
+from ridgelab.config.validate import dialect_conflicts, parse
+from ridgelab.data.column import Column
+from ridgelab.data.parsing.new_rows import Prepared, prepared
+from ridgelab.errors import InputError
+from ridgelab.files import folders
+from ridgelab.files.ambiguities import Problems
+from ridgelab.files.delimited import SEPARATORS
+from ridgelab.files.formats import open_source
+from ridgelab.files.headers import Header
+from ridgelab.files.source import SourceFile
+from ridgelab.files.table import Opened, Request
+from ridgelab.numerics.rows import Array
 from ridgelab.ridge.saved import Saved
 
-SHEET_ROWS = 1_048_575
-FORMULA = re.compile(r"(?![-+]\d+\.?\d*$)[-=+@\t\r]")
-"""How a cell starts that a spreadsheet would calculate. A plain number is safe."""
+MOST_SOUGHT = 1000
+"""So many of a model's columns help to find the table in a file."""
 
 
-def predict(
-    results: Path, table: Path, output: Path, spelling: Mapping[str, Any], id_: str | None = None
-) -> str:
-    """Write one prediction for each row, and return some sentences about them.
-
-    The table is read as the training table was, except for what `spelling` sets.
-    """
-    saved, suffix = Saved.at(results), output.suffix.lower()
-    if not (table.is_file() or shards.is_several(str(table))):
-        raise InputError(f"There is no file {str(table)!r}.")
-    sources = [each for each in shards.found(str(table)) if each.size or not each.label]
-    if suffix not in (".csv", ".tsv", ".parquet", ".xlsx"):
-        raise InputError("--output must end in one of .csv, .tsv, .parquet, .xlsx.")
-    if output.is_file() and (
-        any(output.samefile(each.path) for each in sources) or _is_precious(output, saved.about)
-    ):
-        raise InputError(
-            f"--output would overwrite {output}, which is an input, the table that the model was "
-            "fitted on, or one of a study's results."
-        )
-    frame, said = saved.predict_files(sources, spelling, id_)
-    wanted = id_ or saved.about.get("id")
-    if wanted and len(frame.columns) == 2 + len(saved.outputs) + bool(sources[0].label):
-        if id_:
-            raise InputError(f"--id: {table.name} has no column {id_!r}.")
-        said.append(f"The table has no column {wanted!r} to copy.")
-    if suffix == ".xlsx" and len(frame) > SHEET_ROWS:
-        raise InputError(f"A worksheet holds {SHEET_ROWS:,} rows. Write CSV or Parquet instead.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(output) as scratch, scratch.open("wb") as file:
-        _write(frame, file, suffix)
-    if gaps := int(frame.filter(regex="^prediction").isna().any(axis=1).sum()):
-        said.append(f"{gaps:,} of them are empty; the column `note` says why.")
-    elif noted := int((frame.note != "").sum()):
-        said.append(f"{noted:,} have a note on a filled gap, an unknown level or a far-off value.")
-    if frame.row.max() > len(frame):
-        said.append("Some rows were skipped; the column `row` has each prediction's place.")
-    names = listed([repr(target["name"]) for target in saved.targets], 4)
-    level = saved.about.get("level")
-    kind = f", with {100 * level:g}% intervals," if level else ""
-    if classes := saved.about.get("classes"):
-        said.append(f"Each is the probability of {quoted(classes[1])}, and so is its interval.")
-        kind = kind * bool(saved.about["covariance_root"])
-    if exposure := saved.about.get("exposure"):
-        said.append(f"Each is a count, and `rate` is that per unit of {exposure!r}.")
-    said += ["Each is a mean; the median is lower."] * (saved.targets[0]["smearing"] > 1)
-    said += ["This older model has no intervals; fit it again for them."] * (not level)
-    return " ".join([f"Wrote {len(frame):,} predictions of {names}{kind} to {output}.", *said])
+def dialect_for(saved: Saved, given: Mapping[str, Any]) -> Dialect:
+    """Start from the training file's dialect, except for what the model's column names can find."""
+    keys = dict(saved.about["dialect"])
+    if isinstance(keys["header_row"], int):
+        keys["header_row"] = "auto"
+    if keys["separator"] in SEPARATORS[:4]:
+        keys["separator"] = "auto"
+    missing = [*keys["missing"], *given.get("missing", ())]
+    dialect = parse(Dialect, keys | {"skip_bad_lines": False} | dict(given) | {"missing": missing})
+    if problem := next(dialect_conflicts(dialect), None):
+        raise InputError(problem)
+    return dialect
 
 
-def _is_precious(path: Path, about: Mapping[str, Any]) -> bool:
-    """Know the training table by its content wherever it is, and by its name after an edit."""
-    trained_on = path.name == about.get("file") or identify(path).sha256 == about.get("data_hash")
-    return trained_on or is_signed(path)
+def predict_files(
+    saved: Saved, sources: list[SourceFile], given: Mapping[str, Any], id_column: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the predictions, with their files if there are several, and what the reader said."""
+    dialect = dialect_for(saved, given)
+    names = [column.name for column in saved.columns[:MOST_SOUGHT]]
+    frames: list[pd.DataFrame] = []
+    said: list[str] = []
+    for source in sources:
+        problems = Problems(source.path.name)
+        by_folder = folders.partition(source.path.absolute())
+        source = replace(source, partition=tuple(pair for pair in by_folder if pair[0] in names))
+        try:
+            with open_source(source, dialect, Request(names, problems, lenient=True)) as table:
+                if dialect.header_row == "none" and not table.types:
+                    table = _named_by_place(saved, table)
+                blocks = list(predictions(saved, table, dialect, problems, id_column=id_column))
+        except InputError as error:
+            if source.label:
+                raise InputError(f"In {source.label}: {error}") from None
+            raise
+        if source.label:
+            blocks = [block.assign(**{"(file)": source.label}) for block in blocks]
+        frames += blocks
+        said += [*table.notes, *table.warnings]
+    if not frames:
+        name = sources[0].path.name if sources else "It"
+        raise InputError(f"{name} has a header but no rows.")
+    return pd.concat(frames, ignore_index=True), list(dict.fromkeys(said))
 
 
-def _write(frame: pd.DataFrame, file: IO[bytes], suffix: str) -> None:
-    def mapped(change: Any) -> pd.DataFrame:
-        texts = [name for name in frame if pd.api.types.is_string_dtype(frame[name].dtype)]
-        changed = {name: frame[name].map(change, na_action="ignore") for name in texts}
-        return frame.assign(**changed).rename(columns=change)
+def predictions(
+    saved: Saved,
+    table: Opened,
+    dialect: Dialect,
+    problems: Problems,
+    id_column: str | None = None,
+    level: float | None = None,
+) -> Iterator[pd.DataFrame]:
+    """Yield the predictions of each block of a table, with their intervals and notes."""
+    id_column = id_column or saved.about.get("id")
+    exposure_name = saved.about.get("exposure")
+    columns = list(saved.columns)
+    has_exposure = bool(exposure_name and Header(table.header).matches(exposure_name))
+    if has_exposure:
+        columns.append(Column(str(exposure_name), mean=1.0))
 
-    if suffix == ".parquet":
-        frame.to_parquet(file, index=False)
-    elif suffix == ".xlsx":
-        legal = mapped(lambda text: re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", text))
-        zoned = [
-            name
-            for name in legal
-            if getattr(getattr(legal[name].dtype, "pyarrow_dtype", None), "tz", None)
-        ]
-        with pd.ExcelWriter(file, engine="openpyxl") as book:
-            legal.astype(dict.fromkeys(zoned, str)).to_excel(book, index=False)
-            for cell in (cell for row in book.sheets["Sheet1"].iter_rows() for cell in row):
-                cell.data_type = "s" if cell.data_type in "fe" else cell.data_type
-    else:
-        guarded = mapped(lambda text: f"'{text}" if FORMULA.match(text) else text)
-        guarded.to_csv(file, index=False, sep="," if suffix == ".csv" else "\t")
+    for block in prepared(table, columns, id_column, dialect, problems):
+        exposure = np.ones(1)
+        if has_exposure:
+            exposure = _exposure(block, str(exposure_name), problems)
+        elif exposure_name:
+            for place in range(len(block.rows)):
+                note = f"per unit of {exposure_name}, which is absent"
+                block.notes.setdefault(place, []).append(note)
+
+        found = saved.applied(saved.features(block.values), level, exposure)
+        labels: dict[str, Any] = {"row": block.rows}
+        if block.ids is not None:
+            is_taken = id_column in ("row", "note", *found)
+            name = f"{id_column}_id" if is_taken else str(id_column)
+            labels[name] = pd.array(block.ids, pd.ArrowDtype(block.ids.type))
+        yield pd.DataFrame(labels | found | {"note": block.note_column()})
+
+
+def _exposure(block: Prepared, name: str, problems: Problems) -> Array:
+    """Return the last of a block's columns. A gap stands for one unit."""
+    exposure = np.nan_to_num(block.values[-1], nan=1.0)
+    if (exposure < 0).any():
+        row = block.rows[(exposure < 0).argmax()]
+        problems.stop(f"Column {name!r} has a negative exposure in data row {row:,}.")
+    return exposure
+
+
+def _named_by_place(saved: Saved, table: Opened) -> Opened:
+    """With no header, columns are known by their places, which must be the training file's."""
+    names = saved.about.get("header", [])
+    targets = {target["name"] for target in saved.targets}
+    for header in (names, [name for name in names if name not in targets]):
+        if len(header) == len(table.header):
+            return replace(table, header=header)
+    raise InputError(
+        f"With no header, the table must have the training table's {len(names):,} columns, "
+        f"or those without the target. It has {len(table.header):,}."
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from ridgelab.report.chart import GREY, Chart, line, logarithmic, positive
+from ridgelab.charts import GREY, Chart, line, logarithmic, positive
 from ridgelab.wording import distinct, label, number, pair
 
 MOST_BARS = 50

@@ -7,11 +7,11 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.colors import Normalize
 
+from ridgelab.charts import Chart, line
 from ridgelab.descent.costs import PAIR, after_fixed_epochs, to_tolerance
 from ridgelab.descent.figures.heat import axis_names, heat_map, titled
 from ridgelab.numerics.descent.loop import NOTHING
 from ridgelab.numerics.descent.searches import SEARCHES
-from ridgelab.report.chart import Chart, line
 from ridgelab.wording import label, number, pair
 
 ZERO_DIGITS = 324

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from ridgelab.charts import GREY, Chart
 from ridgelab.descent.costs import LADDERED
-from ridgelab.report.chart import GREY, Chart
 from ridgelab.wording import compact, label, number, short
 
 MOST_ANNOTATED = 14

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ridgelab.charts import GREY, PALETTE, Chart, line, logarithmic, positive
 from ridgelab.descent.costs import PAIR
-from ridgelab.report.chart import GREY, PALETTE, Chart, line, logarithmic, positive
 from ridgelab.wording import number, pair
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from ridgelab.report.chart import BLUE, GREY, ORANGE, Chart, logarithmic, positive
+from ridgelab.charts import BLUE, GREY, ORANGE, Chart, logarithmic, positive
 from ridgelab.wording import label, number
 
 MARKERS = {"converged": "o", "step underflow": "X", "max epochs": "^", "stalled": "s"}

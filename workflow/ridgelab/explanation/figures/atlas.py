@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from ridgelab.charts import RED, Chart, left_empty
 from ridgelab.descent.costs import GOALS, with_costs
 from ridgelab.descent.figures.heat import (
     COST_COLOURS,
@@ -18,7 +19,6 @@ from ridgelab.descent.figures.heat import (
     grid_of,
     titled,
 )
-from ridgelab.report.chart import RED, Chart, left_empty
 from ridgelab.wording import label, number, pair
 
 UNFINISHED = "0.75"

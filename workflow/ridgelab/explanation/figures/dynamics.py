@@ -5,9 +5,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.ticker import FixedLocator
 
-from ridgelab.descent.costs import with_costs
-from ridgelab.descent.figures.heat import cost_scale, describe_cells, grid_of, heat_map
-from ridgelab.report.chart import (
+from ridgelab.charts import (
     BLUE,
     GREY,
     ORANGE,
@@ -17,6 +15,8 @@ from ridgelab.report.chart import (
     logarithmic,
     say_empty,
 )
+from ridgelab.descent.costs import with_costs
+from ridgelab.descent.figures.heat import cost_scale, describe_cells, grid_of, heat_map
 from ridgelab.wording import number
 
 NEAR = 0.1

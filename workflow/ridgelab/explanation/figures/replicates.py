@@ -5,9 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
-from ridgelab.descent.costs import GOALS
-from ridgelab.descent.figures.heat import heat_map
-from ridgelab.report.chart import (
+from ridgelab.charts import (
     BLUE,
     GREY,
     ORANGE,
@@ -16,6 +14,8 @@ from ridgelab.report.chart import (
     logarithmic,
     say_empty,
 )
+from ridgelab.descent.costs import GOALS
+from ridgelab.descent.figures.heat import heat_map
 from ridgelab.wording import distinct, label, number, pair
 
 MOST_FEATURES = 12

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ridgelab.charts import PALETTE, Chart, logarithmic, positive
 from ridgelab.descent.costs import CALLS
-from ridgelab.report.chart import PALETTE, Chart, logarithmic, positive
 from ridgelab.wording import label, number
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from ridgelab.charts import BLUE, PALETTE, Chart, logarithmic, positive, say_empty
 from ridgelab.descent.costs import GOALS, with_costs
 from ridgelab.descent.figures.heat import COST_COLOURS, axis_names, cost_bar, cost_scale, grid_of
-from ridgelab.report.chart import BLUE, PALETTE, Chart, logarithmic, positive, say_empty
 from ridgelab.wording import distinct, label, number, short
 
 MOST_MAPS, MOST_KEYS, MOST_LINES, MOST_TICKS = 24, 4, 6, 12

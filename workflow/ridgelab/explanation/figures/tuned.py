@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ridgelab.report.chart import BLUE, GREY, ORANGE, Chart, left_empty, logarithmic
+from ridgelab.charts import BLUE, GREY, ORANGE, Chart, left_empty, logarithmic
 from ridgelab.wording import label, number, short
 
 

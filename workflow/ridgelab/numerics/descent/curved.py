@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ridgelab.numerics.descent.line import Line
-from ridgelab.numerics.losses import LOSSES, Loss
+from ridgelab.numerics.loss import Loss
 from ridgelab.numerics.rows import Array
 
 
@@ -21,7 +21,7 @@ class Curved:
     `penalty` is λ or 0 for each column, and `axes` are the Hessian's eigenvectors there.
     """
 
-    family: str
+    loss: Loss
     x: Array
     y: Array
     weights: Array
@@ -31,22 +31,21 @@ class Curved:
     start: Array
     solution: Array
 
-    @property
-    def loss(self) -> Loss:
-        return LOSSES[self.family]
-
     @cached_property
     def first_gradient(self) -> Array:
         return self.gradient(self.start)
 
     def gradient(self, w: Array) -> Array:
         return 2 * (
-            (self.weights * self.loss.moved(self.eta, self.x @ w)) @ self.x + self.penalty * w
+            (self.weights * self.loss.gradient_change(self.eta, self.y, self.x @ w)) @ self.x
+            + self.penalty * w
         )
 
     def gaps(self, errors: Array) -> Array:
         """Return J − J(w*) for each row of w − w*."""
-        rises = [self.weights @ self.loss.bend(self.eta, self.x @ error) for error in errors]
+        rises = [
+            self.weights @ self.loss.bend(self.eta, self.y, self.x @ error) for error in errors
+        ]
         return 2 * np.array(rises) + np.square(errors) @ self.penalty
 
     def along(self, w: Array, gradient: Array, direction: Array, min_step: float) -> Line:
@@ -63,15 +62,15 @@ class _Along(Line):
         self._pull = float(of.penalty @ way**2)
 
     def _decrease(self, t: float) -> float:
-        bends = self._of.loss.bend(self._eta, t * self._image)
+        bends = self._of.loss.bend(self._eta, self._of.y, t * self._image)
         return t * (self.rate - t * self._pull) - 2 * float(self._of.weights @ bends)
 
     def _slope(self, t: float) -> float:
-        moves = self._of.loss.moved(self._eta, t * self._image)
+        moves = self._of.loss.gradient_change(self._eta, self._of.y, t * self._image)
         return 2 * (float(self._of.weights @ (moves * self._image)) + t * self._pull) - self.rate
 
     def _curvature(self) -> float:
-        variances = self._of.weights * self._of.loss.variance(self._eta)
+        variances = self._of.weights * self._of.loss.curvature(self._eta, self._of.y)
         return 2 * (float(variances @ self._image**2) + self._pull)
 
 
@@ -89,7 +88,7 @@ class Rounded:
 
     def gradient(self, w: Array) -> Array:
         of = self.of
-        residuals = of.loss.residual(of.x @ w + self.offsets, of.y)
+        residuals = of.loss.gradient(of.x @ w + self.offsets, of.y)
         return 2 * ((of.weights * residuals) @ of.x + of.penalty * w)
 
     def along(self, w: Array, gradient: Array, direction: Array, min_step: float) -> Line:

@@ -26,8 +26,8 @@ from ridgelab.numerics.descent.problem import (
     Run,
     in_stages,
 )
+from ridgelab.numerics.linear.spectrum import EPS, Spectrum
 from ridgelab.numerics.rows import Array, Rows, stack
-from ridgelab.numerics.spectrum import EPS, Spectrum
 
 MOST_ENTRIES = 100_000
 

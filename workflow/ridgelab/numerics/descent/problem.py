@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from ridgelab.errors import InputError
-from ridgelab.numerics import ridge
 from ridgelab.numerics.descent.curved import Curved
-from ridgelab.numerics.newton import Solution
+from ridgelab.numerics.glm.newton import Solution
+from ridgelab.numerics.linear import ridge
+from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.numerics.linear.svd import svd
 from ridgelab.numerics.rows import Array
-from ridgelab.numerics.spectrum import Spectrum
-from ridgelab.numerics.svd import svd
 
 WORST_CONDITION = 1e60
 MAX_RUNGS = 100_000
@@ -133,7 +133,7 @@ def quadratic(spectrum: Spectrum, lam: float, start: float | list[float] = 0) ->
 
 def around(fit: Solution, z: Array, spectrum: Spectrum, start: float | list[float]) -> Quadratic:
     """Pose another loss on the fitted features `z`. Descent finds its intercept too, from 0."""
-    sample, constant, slopes = fit.sample, int(spectrum.intercept), fit.coefficients[1:]
+    sample, constant, slopes = fit.rows, int(spectrum.intercept), fit.coefficients[1:]
     x, penalty = np.column_stack([z, np.ones((len(z), constant))]), np.full(spectrum.p, fit.lam)
     penalty[list(spectrum.unpenalized)] = 0
     level = fit.coefficients[0] + slopes @ spectrum.train.mean[:-1]
@@ -142,11 +142,11 @@ def around(fit: Solution, z: Array, spectrum: Spectrum, start: float | list[floa
         np.pad(penalty, (0, constant)),
     )
     point = np.pad(np.array(start) * spectrum.scale, (0, constant))
-    roots = np.sqrt(sample.weights * sample.loss.variance(fit.eta))
+    roots = np.sqrt(sample.weights * sample.loss.curvature(fit.eta, sample.y))
     factor: Any = np.linalg.qr(np.vstack([x * roots[:, None], np.diag(np.sqrt(penalty))]), mode="r")
     _, sigma, axes = svd(factor)
     kept, rows = sigma > 1e-14 * sigma[0], (x, sample.y, sample.weights, fit.eta, penalty)
-    curved = Curved(sample.family, *rows, axes[kept].T, point - solution, solution)
+    curved = Curved(sample.loss, *rows, axes[kept].T, point - solution, solution)
     minimum = sample.deviance(fit.eta) * sample.weights.sum() + penalty @ solution**2
     return Quadratic(fit.lam, 2 * sigma[kept] ** 2, solution, float(minimum), point, None, curved)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from ridgelab.report.chart import (
+from ridgelab.charts import (
     BLUE,
     GREEN,
     GREY,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ridgelab.report.chart import (
+from ridgelab.charts import (
     BLUE,
     GREEN,
     GREY,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ridgelab.report.chart import (
+from ridgelab.charts import (
     BLUE,
     GREEN,
     GREY,

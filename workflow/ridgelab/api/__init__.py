@@ -1,0 +1,1 @@
+"""The Python API: functions on arrays, the estimators, and saved models."""

@@ -1,0 +1,95 @@
+"""Logistic ridge regression as a scikit-learn estimator."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d, validate_data
+
+from ridgelab import families
+from ridgelab.api.arrays import require_same_order
+from ridgelab.api.estimator import Ridge
+from ridgelab.api.frames import ARRAYS, is_frame
+from ridgelab.errors import InputError, listed, quoted
+from ridgelab.numerics.rows import Array
+
+
+class RidgeClassifier(ClassifierMixin, Ridge):
+    """Logistic regression of two classes, with a ridge penalty that it chooses itself.
+
+    Its parameters are those of `RidgeRegressor`. `lam` is 1/C, and "loo" is approximate.
+    """
+
+    def __init__(
+        self,
+        lam: float | str = "loo",
+        *,
+        intercept: bool = True,
+        standardize: bool = True,
+        unpenalized: Sequence[str | int] = (),
+        errors: str = "auto",
+        level: float = 0.95,
+        cv: Any = None,
+        data: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.lam = lam
+        self.intercept = intercept
+        self.standardize = standardize
+        self.unpenalized = unpenalized
+        self.errors = errors
+        self.level = level
+        self.cv = cv
+        self.data = data
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose the penalty and fit. Rows of one of the `groups` stay together throughout."""
+        name = getattr(y, "name", None)
+        if is_frame(X):
+            validate_data(self, X, y, skip_check_array=True)
+            require_same_order(X, y, "y")
+            y = column_or_1d(np.asarray(y), warn=True)
+        else:
+            X, y = validate_data(self, X, y, ensure_min_samples=2, **ARRAYS)
+        if pd.isna(y).any():
+            raise InputError(f"y is missing in row {pd.isna(y).argmax() + 1:,}. Drop such rows.")
+        check_classification_targets(y)
+        classes, codes = np.unique(y, return_inverse=True)
+        labels = list(map(str, classes))
+        if len(labels) != 2:
+            count = "1 class" if len(labels) == 1 else f"{len(labels)} classes"
+            raise InputError(
+                f"Only binary classification is supported, and y has {count}: "
+                f"{listed(list(map(quoted, labels)), 6)}."
+            )
+
+        coded = pd.Series(codes, name=name)
+        if isinstance(X, pd.DataFrame):
+            coded.index = X.index
+        self._learn(X, coded, sample_weight, groups, classes=labels, family=families.TWO_CLASSES)
+        self.classes_ = classes
+        self.coef_ = self.model_.coef_[None]
+        self.intercept_ = np.array([self.model_.intercept_])
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """Return the log odds of the second of `classes_`."""
+        frame = self._new_rows(X)
+        return self.model_.linear_predictor(frame)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return a column for the probability of each of `classes_`."""
+        return expit(np.outer(self.decision_function(X), [-1, 1]))
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's likeliest class."""
+        second = self.decision_function(X) > 0
+        return self.classes_[second.astype(int)]

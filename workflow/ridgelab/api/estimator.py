@@ -1,0 +1,203 @@
+"""What the scikit-learn estimators share: a fit by the workflow's own steps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ridgelab.api import inputs
+from ridgelab.api.frames import ARRAYS, as_frame, is_frame, names_of
+from ridgelab.api.model import Model
+from ridgelab.api.summary import Summary
+from ridgelab.api.vocabulary import DATA_KEYS, ESTIMATOR
+from ridgelab.config.schema import MISSING, Resolved
+from ridgelab.config.validate import resolve
+from ridgelab.data.dataset import Dataset
+from ridgelab.errors import InputError, suggest
+from ridgelab.planning import derived
+from ridgelab.report.notes import sentences
+from ridgelab.ridge.in_memory import Regression
+from ridgelab.ridge.saved import Saved
+from ridgelab.ridge.tables import diagnosis, intervals, model, path, scores
+from ridgelab.vocabulary import speaking
+
+
+class Ridge(BaseEstimator):
+    """The base of `RidgeRegressor` and `RidgeClassifier`, which document the parameters."""
+
+    lam: float | str
+    intercept: bool
+    standardize: bool
+    unpenalized: Sequence[str | int]
+    errors: str
+    level: float
+    cv: Any
+    data: Mapping[str, Any] | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+    def predict_interval(self, X: Any, level: float | None = None) -> pd.DataFrame:
+        """Return `lower` and `upper`, between which a new row's target falls at that level."""
+        frame = self._new_rows(X)
+        return self.model_.predict_interval(frame, level)
+
+    def summary(self) -> Summary:
+        """Return λ, the scores, the coefficients and every warning, to print or to display."""
+        check_is_fitted(self)
+        return Summary.of(
+            self.model_,
+            choices=self._choices,
+            scores=self.scores_,
+            intervals=self.intervals_,
+            notes=self.notes_,
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write one Parquet file, for `load_model` and `ridgelab predict`."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    def _learn(
+        self, X: Any, y: Any, weights: Any, groups: Any, classes: Sequence[str] = (), **keys: str
+    ) -> None:
+        """Fit some rows. `keys` are those of the config's section `data` that say what y is.
+
+        A y of 0 and 1 may stand for two `classes`.
+        """
+        self._columns = names_of(X)
+        frame = as_frame(X, self._columns)
+        with speaking(ESTIMATOR):
+            targets = inputs.targets_of(frame, y)
+            config = self._config(keys, grouped=groups is not None)
+            data = inputs.dataset(frame, targets, weights, config)
+            if classes:
+                data = inputs.with_classes(data, classes)
+            if groups is not None:
+                data = inputs.grouped(data, frame, groups, config)
+            if self.cv is not None and not _is_whole(self.cv):
+                data = inputs.folded(data, frame, targets, groups, self.cv)
+            self._fit(data, config)
+
+        self.lambda_ = self.model_.lambda_
+        self.coef_ = self.model_.coef_
+        self.intercept_ = self.model_.intercept_
+        self.features_ = self.model_.features_
+
+    def _config(self, keys: dict[str, str], grouped: bool) -> Resolved:
+        """Write the parameters as the config that the workflow would get."""
+        data = dict(self.data or {})
+        for key in data.keys() - DATA_KEYS:
+            raise InputError(
+                f"data cannot have {key!r}.{suggest(str(key), DATA_KEYS)} Its keys are "
+                f"{', '.join(DATA_KEYS)}."
+            )
+        if self.errors == "cluster" and not grouped:
+            raise InputError("errors can be 'cluster' only if fit is given groups.")
+        if self.lam == "test_mse":
+            raise InputError("lam cannot be 'test_mse', since fit keeps no rows for testing.")
+
+        if "missing" in data:
+            data["missing"] = [*MISSING, *map(str, _as_list(data["missing"]))]
+        if _is_whole(self.cv):
+            data["folds"] = int(self.cv)
+        data |= {
+            "path": "X",
+            "target": "y",
+            "test_fraction": 0,
+            "intercept": self.intercept,
+            "standardize": self.standardize,
+        }
+        by_folds = self.lam == "loo" and (grouped or self.cv is not None)
+        ridge = {
+            "select": "kfold" if by_folds else np.asarray(self.lam).tolist(),
+            "unpenalized": [
+                self._column("unpenalized", each) for each in _as_list(self.unpenalized)
+            ],
+            "errors": "auto" if self.errors == "cluster" else self.errors,
+            "level": self.level,
+        }
+        return resolve({"data": data | keys, "ridge": ridge})
+
+    def _column(self, parameter: str, which: str | int) -> str:
+        """Name a column that a parameter gives by its name or its position."""
+        if isinstance(which, str):
+            return which
+        if not _is_whole(which) or not 0 <= which < len(self._columns):
+            raise InputError(
+                f"{parameter} must hold names, or positions from 0 to {len(self._columns) - 1:,}; "
+                f"got {which!r}."
+            )
+        return self._columns[which]
+
+    def _fit(self, given: Dataset, config: Resolved) -> None:
+        """Run the steps, and keep the tables that the workflow would publish."""
+        regression = Regression(
+            given,
+            intercept=bool(config.data.intercept),
+            standardize=bool(config.data.standardize),
+            criterion=config.ridge.select,
+            noise=derived.noise(config),
+        )
+        data = regression.data
+        solver = regression.solver
+        fits = regression.fits
+        assessments = regression.assessments
+        level = config.ridge.level
+
+        saving = replace(model.Saving(**derived.saving(config)), file=None)
+        self.model_ = Model(Saved.of(model.final(data, solver, fits, assessments, saving)))
+        self._choices = path.choices(
+            data,
+            solver,
+            regression.paths,
+            criterion=regression.criterion,
+            standardize=regression.standardize,
+        )
+        self.intervals_ = None
+        if not data.reduction:  # where they would take longer than the fit
+            self.intervals_ = intervals.table(data, solver, fits, config.ridge.errors, level)
+
+        scored = scores.tables(
+            data,
+            fits,
+            final=assessments,
+            trained=assessments,
+            intercept=regression.intercept,
+            standardize=regression.standardize,
+            level=level,
+            family=data.family.name,
+            word=list,
+        )
+        self.scores_ = scored["scores"]
+        self.residuals_ = scored["residuals"]
+        on_data = diagnosis.data_notes(data, regression.spectrum)
+        notes = [note for note in on_data if note.code != "random_split"]
+        self.notes_ = sentences.table([*notes, *scored["model_notes"]])
+
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        """Return rows to predict, under the names that the model knows."""
+        check_is_fitted(self)
+        if not is_frame(X):
+            return as_frame(validate_data(self, X, reset=False, **ARRAYS), self._columns)
+        if hasattr(self, "feature_names_in_"):
+            return as_frame(X, names_of(X))
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return as_frame(X, self._columns)
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, int | np.integer)
+
+
+def _as_list(values: Any) -> list[Any]:
+    """Take one value for a list of it."""
+    return np.ravel(np.array(values, object)).tolist()

@@ -1,0 +1,138 @@
+"""A fitted model, for Python programs. It needs no scikit-learn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridgelab import __version__
+from ridgelab.api.arrays import is_plain_and_wide
+from ridgelab.api.frames import as_frame, is_frame, names_of
+from ridgelab.data.design import INTERCEPT
+from ridgelab.engine.tables import write_table
+from ridgelab.errors import InputError
+from ridgelab.files.ambiguities import Problems
+from ridgelab.files.typed import open_frame
+from ridgelab.numerics.rows import Array
+from ridgelab.ridge import predict
+from ridgelab.ridge.saved import Saved
+
+LINKED = ("family", "exposure", "log")
+"""What a model's metadata says of the way from η to a prediction."""
+
+
+def load_model(path: str | Path) -> "Model":
+    """Open the best model of a results folder, or a model's own file."""
+    return Model(Saved.at(Path(path).expanduser()))
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """Predicts new rows. With several targets, each figure has a row for each."""
+
+    saved: Saved
+
+    def __repr__(self) -> str:
+        names = [target["name"] for target in self.saved.targets]
+        which = repr(names[0]) if len(names) == 1 else f"{len(names):,} targets"
+        return f"<ridge model of {which}, on {len(self.features_):,} features>"
+
+    @property
+    def lambda_(self) -> Any:
+        """The penalty."""
+        return _alone(np.array([target["lambda"] for target in self.saved.targets]))
+
+    @property
+    def coef_(self) -> Array:
+        """The coefficient of each of `features_`, in original units."""
+        return _alone(self.saved.coefficients[:, 1:])
+
+    @property
+    def intercept_(self) -> Any:
+        """The intercept, which is 0 if none was fitted."""
+        return _alone(self.saved.coefficients[:, 0])
+
+    @property
+    def features_(self) -> list[str]:
+        """The names of the features."""
+        names = self.saved.table.feature
+        of_one_target = names[: len(names) // len(self.saved.targets)]
+        return of_one_target[of_one_target != INTERCEPT].tolist()
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's prediction, with a column for each of several targets."""
+        predictions = self.predictions(X).filter(regex="^prediction")
+        return _alone(predictions.to_numpy(float, copy=True).T).T
+
+    def linear_predictor(self, X: Any) -> Array:
+        """Return the intercept plus the weighted features, before any link or exposure."""
+        plain = {key: value for key, value in self.saved.about.items() if key not in LINKED}
+        return Model(Saved(self.saved.table, plain)).predict(X)
+
+    def predict_interval(self, X: Any, level: float | None = None) -> pd.DataFrame:
+        """Return `lower` and `upper`, between which a new row's target falls at that level."""
+        if "level" not in self.saved.about:
+            raise InputError("This older model has no intervals. Fit it again for them.")
+        table = self.predictions(X, level)
+        return table[[name for name in table if name.startswith(("lower", "upper"))]]
+
+    def predictions(self, X: Any, level: float | None = None) -> pd.DataFrame:
+        """Return the predictions, their intervals and notes, as `ridgelab predict` writes them.
+
+        A frame's columns are matched by name, and an array's are taken in the model's order.
+        """
+        frame = self._named(X)
+        if self._holds_the_features(frame):
+            outputs = self.saved.applied(frame.to_numpy(float).T, level)
+            found = pd.DataFrame(outputs | {"note": ""})
+        else:
+            blocks = predict.predictions(
+                self.saved,
+                table=open_frame(frame),
+                dialect=predict.dialect_for(self.saved, {}),
+                problems=Problems("X"),
+                level=level,
+            )
+            found = pd.concat(blocks)[[*self.saved.outputs, "note"]]
+        return found.set_axis(frame.index)
+
+    def save(self, path: str | Path) -> None:
+        """Write one Parquet file, for `load_model` and `ridgelab predict`."""
+        path = Path(path).expanduser()
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give a file's name, such as model.parquet.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        table = self.saved.table.copy(deep=False)
+        table.attrs = self.saved.about
+        write_table(path, table, {"table": "final_model", "ridgelab": __version__})
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        """The names of the predictors, in order."""
+        return list(dict.fromkeys(column["name"] for column in self.saved.about["columns"]))
+
+    def _named(self, X: Any) -> pd.DataFrame:
+        if is_frame(X):
+            frame = as_frame(X, names_of(X))
+        elif np.shape(X)[1:] == (len(self._sources),):
+            frame = as_frame(X, self._sources)
+        else:
+            raise InputError(
+                f"X must be a data frame, or have the model's {len(self._sources):,} columns "
+                f"in order. Its shape is {np.shape(X)}."
+            )
+        if not len(frame):
+            raise InputError("X has no rows.")
+        return frame
+
+    def _holds_the_features(self, frame: pd.DataFrame) -> bool:
+        """Say whether very many columns are the features as they stand, and need no reading."""
+        return is_plain_and_wide(frame) and self._sources == self.features_ == names_of(frame)
+
+
+def _alone(values: Array) -> Any:
+    """Drop the axis of targets if there is one target."""
+    return values[0] if len(values) == 1 else values

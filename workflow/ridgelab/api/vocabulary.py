@@ -1,0 +1,50 @@
+"""What the estimators call the workflow's settings and tables."""
+
+from ridgelab.vocabulary import Vocabulary
+
+DATA_KEYS = [
+    "id",
+    "drop",
+    "categorical",
+    "numeric",
+    "dates",
+    "exposure",
+    "decimal",
+    "thousands",
+    "missing",
+    "date_format",
+    "on_missing",
+    "rare_levels",
+    "reference",
+    "folds",
+    "split_seed",
+]
+"""The keys of the config's section `data` that the parameter `data` may hold."""
+
+PARAMETERS = {
+    "ridge.select": "lam",
+    "ridge.unpenalized": "unpenalized",
+    "ridge.errors": "errors",
+    "ridge.level": "level",
+    "data.intercept": "intercept",
+    "data.standardize": "standardize",
+    "data.family": "family",
+}
+
+
+class _Estimator(Vocabulary):
+    def setting(self, key: str) -> str:
+        return PARAMETERS.get(key, key)
+
+    def choice(self, key: str, value: str) -> str:
+        if key == "data.transform":
+            return f"log_target={value == 'log'}"
+        if key in PARAMETERS:
+            return f"{PARAMETERS[key]}={value!r}"
+        return f"data={{{key.removeprefix('data.')!r}: {value!r}}}"
+
+    def table(self, name: str) -> str:
+        return f"{name}_"
+
+
+ESTIMATOR = _Estimator()

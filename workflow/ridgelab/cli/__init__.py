@@ -1,0 +1,5 @@
+"""The `ridgelab` command."""
+
+from ridgelab.cli.commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,120 @@
+"""The design: what the stored values mean, and the terms that turn them into features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ridgelab.data.column import Column, Numbers
+from ridgelab.data.terms.term import Term, encode
+from ridgelab.families import DEFAULT
+from ridgelab.families.family import Family
+from ridgelab.families.registry import family_named
+from ridgelab.notes import Note
+from ridgelab.numerics.rows import Array, Truth
+
+INTERCEPT = "(intercept)"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What kind of thing the targets are."""
+
+    family: Family = field(default_factory=lambda: family_named(DEFAULT))
+
+    log: bool = False
+    """Whether their logarithms are fitted."""
+
+    classes: Sequence[str] = ()
+    """The names of two classes. The target is 1 for the second."""
+
+    positive: Sequence[float] = ()
+    """The stored values that mean the second class."""
+
+    exposure: str | None = None
+    """The column whose logarithm is the offset."""
+
+    def encoded(self, stored: Array) -> Array:
+        """Return the targets as they are fitted."""
+        if self.positive:
+            return np.isin(stored, self.positive).astype(float)
+        return np.log(stored) if self.log else stored
+
+    @property
+    def is_as_stored(self) -> bool:
+        """Whether the targets are fitted as they are stored."""
+        return not self.positive and not self.log
+
+
+@dataclass(frozen=True)
+class Design:
+    """A stored matrix has a row for each predictor, then for each target, then the weights."""
+
+    targets: Sequence[str]
+    columns: Numbers | list[Column]
+    terms: Sequence[Term]
+    outcome: Outcome = field(default_factory=Outcome)
+
+    slots: Sequence[int] = ()
+    """Each column's row in a stored matrix. With none, those rows are already the features."""
+
+    positions: dict[int, Array] = field(default_factory=dict)
+    """For the place of each category, the position of each stored code among its levels."""
+
+    sources: list[str] = field(default_factory=list)
+    """The names of all the columns of a user's table."""
+
+    id: str | None = None
+    truth: Truth | None = None
+
+    notes: Sequence[Note] = ()
+    """What a user should know about how the table was read."""
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The names of the features, term by term."""
+        return [feature for term in self.terms for feature in term.features]
+
+    @cached_property
+    def penalized(self) -> Array:
+        """Marks the features that are shrunk."""
+        return self._by_feature([term.penalized for term in self.terms])
+
+    @cached_property
+    def standardized(self) -> Array:
+        """Marks the features that are standardised, if the config asks for that."""
+        return self._by_feature([term.standardized for term in self.terms])
+
+    def _by_feature(self, marks: list[bool]) -> Array:
+        return np.repeat(np.array(marks, bool), [term.width for term in self.terms])
+
+    def saved_columns(self) -> list[dict[str, Any]]:
+        """Return the columns as a saved model keeps them."""
+        if isinstance(self.columns, Numbers):
+            return self.columns.as_saved()
+        return [column.as_saved() for column in self.columns]
+
+    def values(self, stored: Array, tested: Array) -> list[Array]:
+        """Return each column's values. The `tested` rows count as new."""
+        found = []
+        for place, column in enumerate(self.columns):
+            slot = self.slots[place] if self.slots else place
+            values = column.values(stored[slot], self.positions.get(place))
+            if column.rare:
+                values = np.where(tested, column.for_new_rows(values), values)
+            found.append(values)
+        return found
+
+    def encoded(self, stored: Array, tested: Array) -> Array:
+        """Return a row for each feature, and then for each target."""
+        count = len(self.targets)
+        targets = stored[-count - 1 : -1]
+        if self.slots:
+            matrix = encode(self.terms, self.values(stored, tested), spare_rows=count)
+            matrix[-count:] = self.outcome.encoded(targets)
+            return matrix
+        if self.outcome.is_as_stored:
+            return stored[:-1]
+        return np.vstack([stored[: -count - 1], self.outcome.encoded(targets)])

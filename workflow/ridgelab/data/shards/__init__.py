@@ -1,0 +1,1 @@
+"""A table in parts, each of which one job reads."""

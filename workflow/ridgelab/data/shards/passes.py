@@ -1,0 +1,28 @@
+"""A pass over a table's rows: made shard by shard, and then reduced by the step that wanted it.
+
+Many shards have a job each. A single table is one shard, which that step reads itself.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ridgelab.data.dataset import Dataset
+from ridgelab.numerics.rows import TEST
+
+Result = TypeVar("Result")
+Span = tuple[int, int]
+"""The first of some shards, and the one after the last."""
+
+
+def on_shard(data: Dataset, span: Span, make: Callable[[Dataset], Result]) -> Result | None:
+    """Make a pass in the job of one shard, unless it has no rows or cannot be taken alone."""
+    shard = data.only(span)
+    is_separable = data.family.is_quadratic and not data.is_wide
+    return make(shard) if is_separable and (shard.parts >= TEST).any() else None
+
+
+def over_shards(
+    data: Dataset, made: Sequence[Result | None], make: Callable[[Dataset], Result]
+) -> list[Result]:
+    """Return a pass's result for each shard: what their jobs have `made`, or that of the whole."""
+    return [result for result in made if result is not None] or [make(data)]

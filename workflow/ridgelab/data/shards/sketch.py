@@ -1,0 +1,136 @@
+"""A shard's triangular factors, made without knowing the other shards.
+
+The table's features depend on all its files: on which levels occur, and the means that fill gaps.
+But each is a linear function of a few columns that a shard can make alone: the values, a dummy for
+each of its own levels, and a mark for its gaps. So the factors of those columns can be turned into
+factors of the features later, and a new file leaves the old shards' factors as they are.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ridgelab.config.schema import Preparation
+from ridgelab.data import calendar
+from ridgelab.data.column import Column
+from ridgelab.data.dataset import Dataset
+from ridgelab.data.design import Design, Outcome
+from ridgelab.data.features.encoding import Seen, observe
+from ridgelab.data.features.selection import Selection
+from ridgelab.data.linear_terms import linear_terms, linear_width
+from ridgelab.data.parsing.column_types import CATEGORY, DATE, NUMBER
+from ridgelab.data.parsing.survey import Field, Survey
+from ridgelab.data.pieces import Stored
+from ridgelab.data.shards.views import View
+from ridgelab.data.splits import Partition
+from ridgelab.numerics import split
+from ridgelab.numerics.blocks import UNUSED
+from ridgelab.numerics.linear.factor import Factor, by_part, merge
+from ridgelab.numerics.rows import TEST, Array
+
+MOST_LEVELS, MOST_COLUMNS = 300, 2000
+"""Beyond these, a shard is factorised only once the table's design has chosen among them."""
+INCOMPLETE = 1000
+"""Added to the part of an incomplete row."""
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """`factors` are of `columns` and the targets, centred, by part."""
+
+    columns: list[Column]
+    factors: dict[int, Factor]
+
+
+def sketch(
+    rows: Iterable[Array],
+    survey: Survey | None,
+    dealt: tuple[Array, list[int]] | None,
+    place: int | None,
+    seed: int,
+    partition: Partition,
+    preparation: Preparation,
+    missing: list[str],
+) -> dict[str, Any]:
+    """Reduce one shard to its view and its factors.
+
+    If the shards were `dealt` together, this is the one at `place`. If not, `seed` deals it.
+    """
+    if survey is None or not len(survey.rows):
+        return {"view": None, "sketch": None}
+    chosen = Selection.of(survey, preparation, missing)
+    if dealt and place is not None:
+        all_parts, starts = dealt
+        parts = all_parts[starts[place] : starts[place + 1]]
+    else:
+        parts = split.alone(len(survey.rows), partition.test_fraction, partition.folds, seed)
+        parts[survey.totals] = UNUSED
+
+    made = _factors(rows, survey, parts, chosen, preparation)
+    fields = [each for each in survey.fields if each.role == "predictor"]
+    if made and not survey.holes and all(each.reading.kind == NUMBER for each in fields):
+        seen = [dict(_from_factors(made, fields))]
+    else:
+        kinds = [~chosen.incomplete]
+        if chosen.incomplete.any():
+            kinds.append(chosen.incomplete)
+        stored = Stored(rows, survey.pieces)
+        names = [each.name for each in fields]
+        found = (observe(stored, np.where(kind, parts, UNUSED), fields) for kind in kinds)
+        seen = [dict(zip(names, each, strict=True)) for each in found]
+    return {"view": View(parts, chosen.incomplete, not dealt, seen), "sketch": made}
+
+
+def _factors(
+    rows: Iterable[Array], survey: Survey, parts: Array, chosen: Selection, asked: Preparation
+) -> Sketch | None:
+    """Factorise the shard's own columns, unless its target or its width must wait for the rest."""
+    own = [(column, each.slot) for each in survey.fields for column in _columns(each)]
+    columns = [column for column, _ in own]
+    slots = [slot for _, slot in own]
+    log = asked.transform == "log"
+    targets = [each for each in survey.fields if each.role == "target"]
+    has_odd_target = any(each.labels or (log and each.extent[0] <= 0) for each in targets)
+    if has_odd_target or not 0 < linear_width(columns) <= MOST_COLUMNS:
+        return None
+
+    stored = sum(each.slot >= 0 for each in survey.fields)
+    is_as_stored = all(column.is_plain for column in columns) and slots == list(range(stored))
+    design = Design(
+        targets=survey.targets,
+        columns=columns,
+        terms=linear_terms(columns),
+        outcome=Outcome(log=log),
+        slots=() if is_as_stored else slots,
+    )
+    cells = np.where(parts == UNUSED, UNUSED, parts + INCOMPLETE * chosen.incomplete)
+    data = Dataset(rows, cells, design, pieces=survey.pieces)
+    return Sketch(columns, by_part(data, intercept=True, quick=True))
+
+
+def _columns(each: Field) -> Iterator[Column]:
+    if each.role != "predictor" or np.isnan(each.extent[0]) or len(each.labels) > MOST_LEVELS:
+        return
+    gaps = each.gaps > 0
+    if each.reading.kind == CATEGORY:
+        yield _coded(each.name, "", each.labels, gaps)
+        return
+    yield Column(each.name, mean=float(np.clip(each.extent[1], *each.extent[::2])), indicator=gaps)
+    for part, labels in calendar.PARTS.items() if each.reading.kind == DATE else ():
+        yield _coded(each.name, part, labels, gaps)
+
+
+def _coded(name: str, part: str, labels: list[str], gaps: bool) -> Column:
+    return Column(name, labels, part, [1.0] + [0.0] * (len(labels) - 1), gaps)
+
+
+def _from_factors(made: Sketch, fields: list[Field]) -> Iterator[tuple[str, Seen]]:
+    """Columns of numbers with no gap need no pass of their own. Their extent is over all rows."""
+    training = [factor for part, factor in made.factors.items() if part != TEST]
+    whole = merge(training) if training else None
+    for place, each in enumerate(fields):
+        mean = float(whole.mean[place]) if whole else np.nan
+        weight = whole.weight if whole else 0.0
+        yield each.name, Seen(0, mean, each.extent[::2], {}, weight)

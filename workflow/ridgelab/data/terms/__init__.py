@@ -1,0 +1,1 @@
+"""The kinds of term. Each is one file, which turns some columns into features."""

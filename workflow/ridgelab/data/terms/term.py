@@ -1,0 +1,66 @@
+"""A term: some features, made from some columns, under one penalty."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ridgelab.numerics.rows import Array
+
+Values = Sequence[Array] | Array
+"""The values of each of a design's columns, over some rows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Term(ABC):
+    """A term holds all that it needs to make its features, so that a saved model can keep it."""
+
+    stored_with_class: ClassVar[bool] = True
+
+    kind: ClassVar[str]
+    """Its file's name, by which the table `terms` and a saved model know it."""
+
+    name: str
+
+    columns: tuple[int, ...]
+    """The places, among the design's columns, of those that it reads."""
+
+    penalized: bool = True
+
+    standardized: bool = True
+    """Whether its features are divided by their deviations, if the config asks for that."""
+
+    @property
+    @abstractmethod
+    def features(self) -> list[str]:
+        """The name of each of its features."""
+
+    @property
+    def width(self) -> int:
+        """The number of its features."""
+        return len(self.features)
+
+    @abstractmethod
+    def encode(self, values: Values) -> Array:
+        """Return a row for each of its features."""
+
+
+def slices_of(terms: Sequence[Term]) -> list[slice]:
+    """Return where each term's features stand among those of all."""
+    slices = []
+    start = 0
+    for term in terms:
+        slices.append(slice(start, start + term.width))
+        start += term.width
+    return slices
+
+
+def encode(terms: Sequence[Term], values: Values, spare_rows: int = 0) -> Array:
+    """Return a row for each feature of some terms, and then some rows for the caller to fill."""
+    width = sum(term.width for term in terms)
+    features = np.empty((width + spare_rows, len(values[0])))
+    for term, rows in zip(terms, slices_of(terms), strict=True):
+        features[rows] = term.encode(values)
+    return features

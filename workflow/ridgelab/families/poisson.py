@@ -1,0 +1,82 @@
+"""A count, perhaps per unit of an exposure."""
+
+import numpy as np
+from scipy import special
+
+from ridgelab.families.family import Family, OtherTools, Uncertainty, Words
+from ridgelab.numerics.rows import Array
+
+LARGEST_ETA = 230.0
+"""A mean stops growing at about 1e100, so that it can be squared and summed."""
+
+TINY = 3e-4
+"""Below this change in η, a series has more digits than the formula."""
+
+NEARLY_NORMAL = 1e7
+"""From this mean on, an interval is that of a normal distribution."""
+
+SMALL_COUNT = 10
+
+
+class Poisson(Family):
+    """η is the logarithm of the mean, and half the deviance is eᶯ − yη and a constant."""
+
+    name = "poisson"
+    saturation = 0.0
+    support = (0.0, np.inf)
+    takes_exposure = True
+    words = Words(
+        title="Poisson ridge",
+        scale="the logarithm of the rate",
+        introduction="The model is Poisson, for the rate of {target}{per_exposure}.",
+        requirement="a count cannot be negative",
+        suggestion="was fitted as a plain number. If it is a count, try",
+        separated="some rows with a count of 0",
+    )
+    other_tools = OtherTools(sklearn="PoissonRegressor", glmnet='"poisson"')
+
+    def link(self, mean: Array) -> Array:
+        return np.log(mean)
+
+    def mean(self, eta: Array) -> Array:
+        return np.exp(np.minimum(eta, LARGEST_ETA))
+
+    def variance(self, eta: Array) -> Array:
+        return self.mean(eta)
+
+    def deviance(self, eta: Array, y: Array) -> Array:
+        perfect = np.log(np.where(y > 0, y, 1))
+        return 2 * np.where(y > 0, self.bend(perfect, y, eta - perfect), self.mean(eta))
+
+    def gradient(self, eta: Array, y: Array) -> Array:
+        return self.mean(eta) - y
+
+    def curvature(self, eta: Array, y: Array) -> Array:
+        return self.mean(eta)
+
+    def gradient_change(self, eta: Array, y: Array, change: Array) -> Array:
+        growth = np.copysign(np.expm1(-np.abs(change)), change)
+        return growth * self.mean(eta + np.maximum(change, 0))
+
+    def bend(self, eta: Array, y: Array, change: Array) -> Array:
+        mean = self.mean(eta)
+        near = change.clip(-1, 1)
+        series = mean * near**2 / 2 * (1 + near * (1 / 3 + near / 12))
+        tangent = mean * np.minimum(change, LARGEST_ETA - eta)
+        whole = self.gradient_change(eta, y, change) - tangent
+        return np.where(np.abs(change) < TINY, series, whole)
+
+    def suits(self, y: Array) -> bool:
+        values = np.unique(y)
+        is_whole = not (values % 1).any()
+        return bool(is_whole and values[-1] > 1 and 0 <= values[0] <= SMALL_COUNT)
+
+    def interval(self, eta: Array, uncertainty: Uncertainty, level: float) -> Array:
+        """Return a new count's interval: negative binomial, at the dispersion out of sample."""
+        mean = self.mean(eta)
+        chance = 1 / max(uncertainty.dispersion, 1 + 1e-6)
+        size = np.clip(mean, 1e-12, NEARLY_NORMAL) * chance / (1 - chance)
+        tails = np.array([[1 - level], [1 + level]]) / 2
+        exact = np.ceil(special.nbdtrik(tails, size, chance))
+        normal = mean + special.ndtri(tails) * np.sqrt(mean / chance)
+        return np.where(mean < NEARLY_NORMAL, exact, normal).clip(0)

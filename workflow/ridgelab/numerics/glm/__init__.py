@@ -1,0 +1,1 @@
+"""Ridge on any other deviance, by Newton's method."""

@@ -1,0 +1,104 @@
+"""A loss along λ: each fit starts from the last, and none is repeated to leave a row out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ridgelab.numerics.glm.design import GlmDesign
+from ridgelab.numerics.glm.newton import LOOSE, Solution, solve
+from ridgelab.numerics.rows import TEST, Array
+
+MARGIN = 1e3
+"""How far the path reaches beyond the curvatures of the loss."""
+
+SMALL = 2e6
+"""Rows times squared columns, up to which the path is the denser."""
+
+
+def descending(rows: GlmDesign, dense: bool = True) -> Iterator[Solution]:
+    """Yield fits from "only the intercept" to "no penalty", or until the rows are fitted exactly.
+
+    The range follows the spectrum of the loss's curvature. Where rows are separated that keeps
+    falling, and so may the error, so the path ends at a thousandth of one row's share of it.
+    """
+    thetas = [rows.null()]
+    null_eta = rows.eta(thetas[0])
+    null_deviance = rows.deviance(null_eta)
+    information = rows.information(null_eta)
+
+    penalised = rows.penalty > 0
+    curvatures = information.diagonal()[penalised] / rows.penalty[penalised]
+    top = np.ceil(np.log10(curvatures.max() * MARGIN))
+    bottom = np.log10(curvatures.min() / (MARGIN * len(null_eta)))
+    per_decade = 8 if dense and rows.x.size * len(rows.penalty) <= SMALL else 3
+
+    for lam in 10 ** np.arange(top, bottom, -1 / per_decade):
+        guess = 2 * thetas[-1] - thetas[-2] if len(thetas) > 2 else thetas[-1]
+        fit = solve(rows, float(lam), start=guess, information=information, tolerance=LOOSE)
+        yield fit
+        thetas = [*thetas[-2:], fit.theta]
+        information = fit.information
+        is_exact = rows.deviance(fit.eta) < 1e-4 * null_deviance
+        if fit.diverged or fit.lost_df < 1 / MARGIN or is_exact:
+            return
+
+
+def scores(fit: Solution, test: GlmDesign) -> dict[str, float]:
+    """Score a fit. Deviances are means, except `deviance`, which is the training rows' sum."""
+    rows = fit.rows
+    left_out, leverage = fit.left_out()
+    mean_deviance = rows.deviance(fit.eta)
+    return {
+        "df": fit.df,
+        "weight_norm": float(np.sqrt(rows.penalty @ fit.theta**2)),
+        "deviance": mean_deviance * rows.weights.sum(),
+        "train_deviance": mean_deviance,
+        "test_deviance": test.deviance(test.eta(fit.theta)),
+        "loo_deviance": rows.deviance(left_out),
+        "high_leverage": float(np.mean(leverage > 0.5)),
+    }
+
+
+def folds(rows: GlmDesign, ordered: bool) -> Iterator[tuple[Array, GlmDesign]]:
+    """Yield a mask of each fold with the rows that predict it, unless y never varies in those."""
+    for fold in np.unique(rows.parts[rows.parts != TEST]):
+        others = rows.parts < fold if ordered else rows.parts != fold
+        if not others.any():
+            continue
+        rest = rows.take(others)
+        if np.isfinite(rest.null()).all():
+            yield rows.parts == fold, rest
+
+
+def kfold(rows: GlmDesign, lambdas: Array, thetas: Array, ordered: bool) -> tuple[Array, Array]:
+    """Return the pooled deviance and its standard error. `thetas` are the fits to all the rows."""
+    errors = []
+    weights = []
+    for in_fold, rest in folds(rows, ordered):
+        held_out = rows.take(in_fold)
+        shift = np.zeros_like(thetas[0])
+        information = None
+        deviances = []
+        for lam, theta in zip(lambdas, thetas, strict=True):
+            fit = solve(rest, lam, start=theta + shift, information=information, tolerance=LOOSE)
+            shift = fit.theta - theta
+            information = fit.information
+            deviances.append(held_out.deviance(held_out.eta(fit.theta)))
+        errors.append(deviances)
+        weights.append(held_out.weights.sum())
+
+    nothing = np.full(len(lambdas), np.nan)
+    mean = np.average(errors, axis=0, weights=weights) if errors else nothing
+    if len(errors) < 2:
+        return mean, nothing
+    spread = np.average(np.square(errors - mean), axis=0, weights=weights)
+    return mean, np.sqrt(spread / (len(errors) - 1))
+
+
+def by_fold(fit: Solution, ordered: bool) -> Array:
+    """Return each row's η from a fit without its fold."""
+    eta = np.full(len(fit.eta), np.nan)
+    for in_fold, rest in folds(fit.rows, ordered):
+        refit = solve(rest, fit.lam, start=fit.theta, tolerance=LOOSE)
+        eta[in_fold] = fit.rows.eta(refit.theta)[in_fold]
+    return eta

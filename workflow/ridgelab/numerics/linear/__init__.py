@@ -1,0 +1,1 @@
+"""Ridge on squared error, in closed form from one decomposition."""

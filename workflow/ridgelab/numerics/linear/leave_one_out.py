@@ -1,0 +1,178 @@
+"""Exact leave-one-out error for many λ in one pass over the rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from ridgelab.numerics.linear.factor import factorise, merge
+from ridgelab.numerics.linear.ridge import held_out_mses, resolvent
+from ridgelab.numerics.linear.spectrum import EPS, Spectrum
+from ridgelab.numerics.linear.svd import svd
+from ridgelab.numerics.overlap import overlapped
+from ridgelab.numerics.rows import TEST, Array, Rows, stack
+
+TALL = 100_000
+CHUNK = 256
+"""Rows scored at once: few enough that the intermediate products stay in the processor's cache."""
+
+
+class LeaveOneOut:
+    """A row's error when it is left out is r / (1 − h).
+
+    With u the row's entries in U, c = Uᵀy and d = λ / (σ² + λ), both factors are their
+    least-squares values plus a correction, so neither cancels as λ → 0:
+
+        r = r₀ + Σ u·d·c        1 − h = (1 − h₀) + Σ u²·d
+
+    If least squares interpolates, r₀ = 1 − h₀ = 0 in every row. Then λ cancels from the ratio, and
+    at λ = 0 the result is that of refitting with minimum norm.
+    """
+
+    def __init__(self, spectrum: Spectrum) -> None:
+        self.spectrum, self.to_u, self.spare = spectrum, spectrum.to_u, spectrum.spare_rows > 0
+        self.projections = np.hstack([spectrum.projections, spectrum.free_projections])
+
+    def shrunk(self, lambdas: Array) -> Array:
+        return resolvent(self.spectrum, lambdas) * (lambdas[:, None] if self.spare else 1.0)
+
+    def terms(self, values: Array, weights: Array) -> tuple[Array, Array, Array]:
+        """Return u, each target's r₀, and 1 − h₀, with a column for each row."""
+        spectrum, root = self.spectrum, np.sqrt(weights)
+        centred = spectrum.centred(values).T
+        u = self.to_u @ centred[: spectrum.p]
+        u *= root
+        of_mean = spectrum.intercept * weights / spectrum.train.weight
+        complement = 1 - (of_mean + np.square(u).sum(axis=0))
+        return u[: spectrum.rank], centred[spectrum.p :] * root - self.projections @ u, complement
+
+    def is_lost(self, complement: Array) -> Array:
+        """Mark the rows whose 1 − h₀ is lost to rounding."""
+        return (complement < min(1e-7 + 100 * self.spectrum.precision, 1e-3)) & self.spare
+
+    def as_lone(self, rows: Rows, lambdas: Array) -> tuple[Array, Array]:
+        """Mark the rows that may each have a direction to themselves, like the only row of a level.
+
+        Return too their summed squared errors if so. Then r₀ = 1 − h₀ = 0, and λ cancels, unless
+        rounding in the weakest component could take four digits from the ratio.
+        """
+        spectrum, (u, _, complement) = self.spectrum, self.terms(rows.values, rows.weights)
+        doubt, inverses = spectrum.precision, spectrum.sigma**-2.0
+        lone = np.abs(complement) < 100 * doubt
+        lone &= inverses @ np.square(u) > 1e4 * doubt * inverses.max(initial=0)
+        shrunk, u = resolvent(spectrum, lambdas), u[:, lone]
+        errors = [shrunk * each @ u / (shrunk @ np.square(u)) for each in spectrum.projections]
+        return lone, np.square(errors).sum(axis=2)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """The squared errors of some training `rows`, without the `dominant` ones, by target and λ."""
+
+    lambdas: Array
+    errors: Array
+    dominant: list[int]
+    rows: int
+
+
+def loo_mse(
+    spectrum: Spectrum, blocks: Iterable[Rows], lambdas: Array, shards: Iterable[Sums]
+) -> Array:
+    """Return the weighted mean squared error of the training rows, with a row for each target.
+
+    The sums are those of consecutive `shards`. A row whose 1 − h₀ is lost is scored apart,
+    which reads `blocks` again.
+    """
+    total, dominant, seen = np.zeros(1), [], 0
+    for each in shards:
+        places = {lam: place for place, lam in enumerate(each.lambdas.tolist())}
+        total = total + each.errors[:, [places[lam] for lam in lambdas.tolist()]]
+        dominant += [seen + row for row in each.dominant]
+        seen += each.rows
+    if dominant:
+        total += _refitted_errors(spectrum, blocks, dominant, lambdas)
+    return total / spectrum.train.weight
+
+
+def summed(spectrum: Spectrum, blocks: Iterable[Rows], lambdas: Array) -> Sums:
+    formula, shape = LeaveOneOut(spectrum), (len(spectrum.residuals), len(lambdas))
+    # A row becomes (u, r₀), then (u², 1 − h₀). One product each gives r and 1 − h for all λ.
+    shrunk = np.pad(formula.shrunk(lambdas), [(0, 0), (0, 1)], constant_values=formula.spare)
+    many = formula.spare and spectrum.train.rows >= TALL and (lambdas >= 0).all()
+    outer, inner = _in_fewer_rows(shrunk) if many else (None, shrunk)
+    to_residuals = [inner * np.append(each, 1) for each in spectrum.projections]
+
+    def along_the_path(matrix: Array, columns: Array) -> Array:
+        return matrix @ columns if outer is None else outer @ (matrix @ columns)
+
+    def score(block: Rows) -> tuple[Array, Array]:
+        """Return a block's sums of squared errors, and which of its rows they leave out."""
+        rows = block.training()
+        errors, lost = np.zeros(shape), np.zeros(len(rows), bool)
+        for chunk in (slice(start, start + CHUNK) for start in range(0, len(rows), CHUNK)):
+            u, plain, complement = formula.terms(rows.values[chunk], rows.weights[chunk])
+            lost[chunk] = formula.is_lost(complement)
+            squares = np.square(both := np.vstack([u, complement]))
+            squares[-1] = complement
+            divisor = along_the_path(inner, squares)
+            divisor[:, lost[chunk]] = np.inf
+            for target, to_residual in enumerate(to_residuals):
+                both[-1] = plain[target]
+                residual = along_the_path(to_residual, both)
+                residual /= divisor
+                errors[target] += np.vecdot(residual, residual)
+        return errors, lost
+
+    total, dominant, seen = np.zeros(shape), [], 0
+    for errors, lost in overlapped(score, blocks):
+        total += errors
+        dominant += (seen + np.flatnonzero(lost)).tolist()
+        seen += len(lost)
+    return Sums(lambdas, total, dominant, seen)
+
+
+def _in_fewer_rows(matrix: Array) -> tuple[Array | None, Array]:
+    """Factor λ / (σ² + λ), which is smooth in both, to rounding, if that saves arithmetic."""
+    u, sigma, vt = svd(matrix)
+    rank = int((sigma > 4 * EPS * sigma[0]).sum())
+    if 1.3 * rank * sum(matrix.shape) > matrix.size:
+        return None, matrix
+    return u[:, :rank] * sigma[:rank], vt[:rank].copy()
+
+
+def _refitted_errors(
+    spectrum: Spectrum, blocks: Iterable[Rows], dominant: list[int], lambdas: Array
+) -> Array:
+    """Sum the squared errors of the training rows at those positions, each left out in turn.
+
+    Lone rows each take one from the rank, so one refit confirms all. Others need their own.
+    """
+    found: list[Rows] = []
+    targets, unscaled = len(spectrum.residuals), replace(spectrum, standardize=False)
+
+    def dealt() -> Iterator[Rows]:
+        seen = 0
+        for rows in map(Rows.training, blocks):
+            places = seen + np.arange(len(rows))
+            parts = np.where(np.isin(places, dominant), places, TEST)
+            found.append(rows.take(parts != TEST))
+            yield Rows(
+                rows.values / np.append(spectrum.scale, np.ones(targets)), rows.weights, parts
+            )
+            seen += len(rows)
+
+    factors = factorise(dealt(), spectrum.intercept)
+
+    def without(left_out: Array) -> Spectrum:
+        others = [factors.test, *compress(factors.folds, ~left_out)]
+        return unscaled.refitted(merge(list(filter(None, others))))
+
+    lone, total = LeaveOneOut(spectrum).as_lone(stack(found), lambdas)
+    rest = without(lone) if 1 < lone.sum() < spectrum.train.rows else None
+    if not (rest and rest.spare_rows == spectrum.spare_rows):
+        lone[:], total[:] = False, 0
+    for k in np.flatnonzero(~lone):
+        row, fit = factors.folds[k], without(np.arange(len(lone)) == k)
+        total += row.weight * held_out_mses(fit, row, lambdas)
+    return total

@@ -1,0 +1,118 @@
+"""Rewrite a wide table in as many columns as it has rows, without changing any ridge fit.
+
+Ridge weights lie in the span of the standardised training rows Z. With Q an orthonormal basis of
+that span, ridge on Z·Q has the same predictions, norms and singular values as ridge on Z. Q is as
+large as the table and is never formed: it is Zᵀ·`dual`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ridgelab.numerics.linear.spectrum import EPS
+from ridgelab.numerics.linear.svd import svd
+from ridgelab.numerics.rows import TEST, Array, Rows
+
+CHUNK = 500_000
+"""Values that are standardised at once."""
+GRAM_CONDITION = 1e7
+"""Z·Zᵀ squares the condition number. Beyond this, a slower QR of Zᵀ takes its place."""
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """`rows` have the `unpenalized` features as they were, then Z·Q, then the targets.
+
+    `stretch` is 1 / `scale`, and 0 for a feature that is constant or unpenalised.
+    """
+
+    rows: Rows
+    dual: Array
+    centre: Array
+    scale: Array
+    stretch: Array
+    unpenalized: Sequence[int]
+    deviation: Array
+
+    @property
+    def width(self) -> int:
+        return len(self.unpenalized) + int(self.dual.shape[1])
+
+    def expanded(self, slopes: Array, features: Iterable[Array]) -> Array:
+        """Turn rows of reduced coefficients into those of the features, in one pass."""
+        free, start = len(self.unpenalized), 0
+        of_rows, total = slopes[:, free:] @ self.dual.T, np.zeros((len(slopes), len(self.scale)))
+        for block in features:
+            some, start = of_rows[:, start : start + len(block)], start + len(block)
+            for chunk in _chunks(len(self.scale), len(block)):
+                total[:, chunk] += some @ (block[:, chunk] - self.centre[chunk])
+        total *= self.stretch**2
+        total[:, list(self.unpenalized)] = slopes[:, :free]
+        return total
+
+
+def reduce(
+    features: list[Array],
+    targets: Rows,
+    intercept: bool,
+    standardize: Array,
+    unpenalized: Sequence[int],
+) -> Reduction:
+    p, parts, weights = len(standardize), targets.parts, targets.weights
+    training = parts != TEST
+    shares, first = weights * training / weights[training].sum(), training.argmax()
+    centre, scale, stretch, deviation = np.zeros(p), np.ones(p), np.zeros(p), np.zeros(p)
+
+    def columns(which: slice | list[int]) -> Array:
+        return np.concatenate([block[:, which] for block in features])
+
+    def standardised() -> Iterator[Array]:
+        for chunk in _chunks(p, len(parts)):
+            z = columns(chunk)
+            if intercept:  # from one of the rows, so that a constant centres to exactly zero
+                z -= (origin := z[first].copy())
+                z -= (offset := shares @ z)
+                centre[chunk] = origin + offset
+            spread = deviation[chunk] = np.sqrt(shares @ np.square(z))
+            varies = spread > EPS * np.abs(centre[chunk])
+            scale[chunk] = np.where(varies & standardize[chunk], spread, 1.0)
+            stretch[chunk] = varies / scale[chunk]
+            stretch[list(unpenalized)] = 0
+            z *= stretch[chunk]
+            yield z
+
+    gram = np.zeros((len(parts), len(parts)))
+    for z in standardised():
+        gram += z @ z.T
+    squares, u = np.linalg.eigh(gram[np.ix_(training, training)])
+    squares, u = squares[intercept:], u[:, intercept:]  # centring takes one direction
+    if squares[0] * GRAM_CONDITION > squares[-1]:
+        dual = u / np.sqrt(squares)
+        reduced = gram[:, training] @ dual
+    else:
+        dual, reduced = _by_qr(standardised(), training)
+    # A rotation changes no fit, and gives columns of even length, whose SVD is the fastest.
+    if dual.size:
+        from scipy.fft import dct  # a fifth of a second that most runs are spared
+
+        dual, reduced = dct(dual, norm="ortho"), dct(reduced, norm="ortho")
+    of_all = np.zeros((len(parts), dual.shape[1]))
+    of_all[training] = dual
+    rows = replace(targets, values=np.hstack([columns(list(unpenalized)), reduced, targets.values]))
+    return Reduction(rows, of_all, centre, scale, stretch, unpenalized, deviation)
+
+
+def _by_qr(chunks: Iterable[Array], training: Array) -> tuple[Array, Array]:
+    r: Any = np.empty((0, len(training)))
+    for z in chunks:
+        r = np.linalg.qr(np.vstack([r, z.T]), mode="r")
+    u, sigma, vt = svd(r.T[training])
+    kept = sigma > 1e4 * EPS * sigma[0]
+    return u[:, kept] / sigma[kept], r.T @ vt[kept].T
+
+
+def _chunks(width: int, rows: int) -> list[slice]:
+    step = max(CHUNK // rows, 2 * rows)
+    return [slice(start, min(start + step, width)) for start in range(0, width, step)]

@@ -1,0 +1,131 @@
+"""Ridge regression in closed form. Each function takes many λ and returns one row for each.
+
+A λ at which some σ² + λ vanishes has no fit, and its row is NaN.
+"""
+
+import numpy as np
+
+from ridgelab.numerics.linear.factor import Factor
+from ridgelab.numerics.linear.spectrum import EPS, Spectrum
+from ridgelab.numerics.rows import Array, Truth
+
+
+def resolvent(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return 1 / (σ² + λ)."""
+    shifted = spectrum.sigma**2 + lambdas[:, None]
+    if (lambdas >= 0).all() and shifted.all():
+        return np.reciprocal(shifted, out=shifted)
+    return 1 / np.where(np.abs(shifted) > 8 * EPS * spectrum.sigma**2, shifted, np.nan)
+
+
+def filter_factors(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return σ² / (σ² + λ), the share of each least-squares component that survives."""
+    return spectrum.sigma**2 * resolvent(spectrum, lambdas)
+
+
+def has_minimum(spectrum: Spectrum, lam: float) -> bool:
+    """Say whether the closed form minimises J, and is not a saddle point of it."""
+    if lam >= 0:
+        return True
+    return spectrum.full_rank and bool((resolvent(spectrum, np.array([lam])) > 0).all())
+
+
+def components(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return the weights in the basis V: σ·Uᵀy / (σ² + λ)."""
+    return spectrum.sigma * spectrum.projection * resolvent(spectrum, lambdas)
+
+
+def coefficients(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return the weights in the features' original units."""
+    return spectrum.in_original_units(components(spectrum, lambdas))
+
+
+def intercepts(spectrum: Spectrum, slopes: Array) -> Array:
+    mean = spectrum.train.mean
+    return mean[spectrum.p + spectrum.target] - slopes @ mean[: spectrum.p]
+
+
+def with_intercepts(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return the intercept, which is 0 if none is fitted, and then the slopes."""
+    slopes = coefficients(spectrum, lambdas)
+    return np.column_stack([intercepts(spectrum, slopes), slopes])
+
+
+def unsettled(spectrum: Spectrum, slopes: Array, lam: float) -> float:
+    """Return ‖∇J‖ at some coefficients, over the size of the terms that it is the sum of.
+
+    This checks a solution against the rows' factor, and makes no use of its decomposition.
+    """
+    z, w = spectrum.train.r[:, : spectrum.p] / spectrum.scale, slopes * spectrum.scale
+    y, pull = spectrum.train.r[:, spectrum.p + spectrum.target], lam * w
+    pull[list(spectrum.unpenalized)] = 0
+    terms = np.linalg.norm(np.abs(z).T @ (np.abs(z) @ np.abs(w) + np.abs(y)) + np.abs(pull))
+    return float(np.linalg.norm(z.T @ (z @ w - y) + pull) / (terms or 1))
+
+
+def train_mse(spectrum: Spectrum, lambdas: Array) -> Array:
+    shrunk = lambdas[:, None] * resolvent(spectrum, lambdas) * spectrum.projection
+    return (spectrum.residual + np.square(shrunk).sum(axis=1)) / spectrum.train.weight
+
+
+def held_out_mse(spectrum: Spectrum, held_out: Factor, lambdas: Array) -> Array:
+    slopes = coefficients(spectrum, lambdas)
+    return held_out.mean_squared_error(slopes, spectrum.train, spectrum.target)
+
+
+def held_out_mses(spectrum: Spectrum, held_out: Factor, lambdas: Array) -> Array:
+    """Return a row for each target. For several, it pays to write the rows in the basis U."""
+    if len(spectrum.residuals) == 1:
+        return held_out_mse(spectrum, held_out, lambdas)[None]
+    root, p = held_out.about(spectrum.train), spectrum.p
+    u, free = np.split(spectrum.to_u @ root[:, :p].T, [spectrum.rank])
+    targets = root[:, p:].T - spectrum.free_projections @ free
+    filters, errors = filter_factors(spectrum, lambdas), []
+    for projection, target in zip(spectrum.projections, targets, strict=True):
+        residuals = filters * projection @ u - target
+        errors.append(np.vecdot(residuals, residuals))
+    return np.array(errors) / held_out.weight
+
+
+def gcv(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return n·RSS / (n − df − intercept)², without the cancellation in n − df.
+
+    If least squares interpolates, λ² cancels from the ratio, which gives its limit at λ = 0.
+    """
+    lost = resolvent(spectrum, lambdas) * (lambdas[:, None] if spectrum.spare_rows else 1.0)
+    rss = spectrum.residual + np.square(lost * spectrum.projection).sum(axis=1)
+    spare = (spectrum.spare_rows + lost.sum(axis=1)) / spectrum.train.rows
+    return rss / spectrum.train.weight / spare**2
+
+
+def scores(
+    spectrum: Spectrum, test: Factor | None, truth: Truth | None, lambdas: Array
+) -> dict[str, Array]:
+    """Return every measure of a fit that needs no rows. Those that do not apply are NaN."""
+    nothing = np.full(len(lambdas), np.nan)
+    measures = {
+        "train_mse": train_mse(spectrum, lambdas),
+        "test_mse": held_out_mse(spectrum, test, lambdas) if test else nothing,
+        "gcv": gcv(spectrum, lambdas),
+        "df": filter_factors(spectrum, lambdas).sum(axis=1) + spectrum.free_rank,
+        "weight_norm": np.linalg.norm(components(spectrum, lambdas), axis=1),
+    }
+    errors = ("error_norm", "signal_error_norm", "null_error_norm", "squared_bias", "variance")
+    if truth is None:
+        return measures | dict.fromkeys(errors, nothing)
+    slopes, signal = coefficients(spectrum, lambdas), truth.weights != 0
+    norms = [
+        np.linalg.norm((slopes - truth.weights)[:, among], axis=1) if among.any() else nothing
+        for among in (signal | ~signal, signal, ~signal)
+    ]
+    values = [*norms, *_bias_and_variance(spectrum, truth, lambdas)]
+    return measures | dict(zip(errors, values, strict=True))
+
+
+def _bias_and_variance(spectrum: Spectrum, truth: Truth, lambdas: Array) -> tuple[Array, Array]:
+    """Split E‖w − w_true‖² over the target's noise, with X held fixed."""
+    filters = filter_factors(spectrum, lambdas)
+    directions = spectrum.v.T / spectrum.scale
+    expected = filters * (spectrum.v.T @ (truth.weights * spectrum.scale)) @ directions
+    variance = np.square(truth.noise * filters / spectrum.sigma) @ np.square(directions).sum(axis=1)
+    return np.square(expected - truth.weights).sum(axis=1), variance

@@ -1,0 +1,1 @@
+"""What the rules need of a config, before any job starts."""

@@ -1,0 +1,1 @@
+"""Notes on what became of the columns of a table."""

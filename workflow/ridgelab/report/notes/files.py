@@ -1,0 +1,5 @@
+"""Notes on how a file was read."""
+
+
+def unconverted(text: str) -> str:
+    return text

@@ -1,0 +1,177 @@
+"""Notes on the split, the fit and its scores."""
+
+from ridgelab.errors import listed, quoted
+from ridgelab.families.registry import family_named
+from ridgelab.vocabulary import choice, result_table, setting
+from ridgelab.wording import label, number
+
+
+def random_split() -> str:
+    """The rows were dealt one by one."""
+    return "Rows were split at random."
+
+
+def time_split(column: str) -> str:
+    """The latest rows are the test rows."""
+    return f"Rows were split in the order of {column!r}, with the latest for testing."
+
+
+def group_split(column: str) -> str:
+    """Whole groups were dealt."""
+    return f"Rows were split at random, keeping each group of {column!r} together."
+
+
+def flag_split(column: str, flag: str) -> str:
+    """A column marks the training rows."""
+    return f"The training rows are those with {flag!r} in {column!r}."
+
+
+def family(name: str, target: str, classes: list[str], exposure: str | None) -> str:
+    """What a family's model predicts."""
+    no, yes = map(quoted, classes or ["", ""])
+    return family_named(name).words.introduction.format(
+        target=repr(target),
+        yes=yes,
+        no=no,
+        per_exposure=f", per unit of {exposure!r}" if exposure else "",
+    )
+
+
+def classes_as_numbers(target: str, classes: list[str]) -> str:
+    """Two classes were fitted as a plain number."""
+    no, yes = map(quoted, classes)
+    return f"In {target!r}, {yes} is 1 and {no} is 0."
+
+
+def copied_files(copies: list[str]) -> str:
+    """Some files of a folder have the same content."""
+    return f"{listed(copies, 3)}. Any rows there count twice, which flatters the scores."
+
+
+def leak(target: str, terms: str) -> str:
+    """Some columns give the target away."""
+    return (
+        f"{target} is an exact combination of {terms}. If those will not be known when you "
+        f"predict, list them in {setting('data.drop')}."
+    )
+
+
+def criterion_ignores_split(criterion: str, split: str) -> str:
+    """λ was chosen as if the rows were independent."""
+    name = label(criterion)
+    return (
+        f"{name[0].upper()}{name[1:]} chose λ without regard to the split by {split}, which the "
+        f"scores and intervals respect. Set {setting('ridge.select')} to kfold for a λ that does "
+        "too."
+    )
+
+
+def log_target(smearing: list[float]) -> str:
+    """How a logarithm becomes a prediction."""
+    factors = listed([number(factor) for factor in smearing], 3)
+    return (
+        "The logarithm was fitted. Scores and predictions are in the original units, and a "
+        f"prediction is the mean, not the median: exp(fit) times the smearing factor, {factors}."
+    )
+
+
+def unpenalised(features: list[str]) -> str:
+    """Some features are not shrunk."""
+    return f"Not penalised: {listed(features, 6)}."
+
+
+def sampled(rows: int) -> str:
+    """Not every row was scored."""
+    return f"Scores and residuals rest on a random sample of {rows:,} rows."
+
+
+def ridge_is_biased() -> str:
+    """What a ridge coefficient's interval covers."""
+    return (
+        "Ridge is biased towards zero, so its interval covers the shrunken coefficient that this λ "
+        "gives on average, and not the true one."
+    )
+
+
+def constant_target(targets: list[str]) -> str:
+    """A target never varies."""
+    names = listed([repr(target) for target in targets], 3)
+    return f"Every row has the same {names}: there is nothing to predict."
+
+
+def few_rows(rows: int) -> str:
+    """The table is tiny."""
+    return f"With only {rows} rows, λ and the scores are little more than guesses."
+
+
+def dominant_row(
+    target: str,
+    row: int,
+    id: str | None,
+    share: float,
+    loss: str,
+    log: bool,
+    actual: float,
+    predicted: float,
+) -> str:
+    """One row makes much of the error."""
+    name = f"Row {row:,} ({quoted(id)})" if id else f"Row {row:,}"
+    scale = f"the log of {target!r}" if log else repr(target)
+    return (
+        f"{name} makes {share:.0%} of the out-of-sample {loss} in {scale}: it is {number(actual)}, "
+        f"and is predicted as {number(predicted)}. Check it; {result_table('residuals')} has the "
+        "others."
+    )
+
+
+def kfold_stands_in(because: str, share: float = 0) -> str:
+    """Approximate leave-one-out could not be trusted."""
+    reasons = {
+        "time": "the rows are in time order",
+        "groups": "the rows are in groups",
+        "leverage": f"{share:.0%} of the rows have a leverage over 0.5",
+    }
+    return f"K-fold stands in for approximate leave-one-out, because {reasons[because]}."
+
+
+def separation(target: str, what: str, features: list[str], alone: bool) -> str:
+    """There is no fit without a penalty."""
+    names = listed([quoted(feature) for feature in features], 5)
+    cause = names if alone else f"a combination, mostly of {names}"
+    return (
+        f"In {target!r}, {what} are separated, wholly or in part, by {cause}. So without a penalty "
+        "some coefficients would be infinite. The ridge fit is finite, and no fit at λ = 0 is "
+        "given."
+    )
+
+
+def folds_lack_kind(kind: str | None, folds: int, holding: int, rows: int) -> str:
+    """A class, or a count above 0, is too rare for K-fold."""
+    name = "a count above 0" if kind is None else quoted(kind)
+    cost = "skips the one that has" if holding == 1 else "is noisy"
+    return (
+        f"{folds - holding} of the {folds} folds have no row with {name}, of which there are "
+        f"{rows:,} in all, so K-fold {cost}. Lower {setting('data.folds')}, or add such rows."
+    )
+
+
+def overdispersed(dispersion: float) -> str:
+    """Counts vary more than their family says."""
+    return (
+        f"The counts vary {number(dispersion, 2)} times as much as Poisson counts do. Classical "
+        f"standard errors are then too small; set {setting('ridge.errors')} to robust."
+    )
+
+
+def try_family(target: str, family: str) -> str:
+    """A target that was fitted as a plain number suits another family."""
+    return f"{target!r} {family_named(family).words.suggestion} {choice('data.family', family)}."
+
+
+def try_log(target: str, rows: int, now: float, then: float) -> str:
+    """A target's logarithm was easier to predict."""
+    return (
+        f"{target!r} is positive and skewed, and its logarithm is easier to predict: in a trial on "
+        f"{rows:,} rows, RMSE in the original units fell from {number(now)} to {number(then)}. "
+        f"Try {choice('data.transform', 'log')}."
+    )

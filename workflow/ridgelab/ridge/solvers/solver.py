@@ -1,0 +1,132 @@
+"""What every solver gives. No step asks which solver it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from ridgelab.data.dataset import Dataset
+from ridgelab.notes import Note
+from ridgelab.numerics.covariance import Influence
+from ridgelab.numerics.linear.factor import Factor
+from ridgelab.numerics.linear.leave_one_out import Sums
+from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.numerics.out_of_sample import Predictions
+from ridgelab.numerics.rows import Array, Rows, Truth
+from ridgelab.ridge.path import Path, Paths
+
+Folds = tuple[Factor, ...]
+"""The factor of each fold of the training rows."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What is asked of a path, beyond leave-one-out."""
+
+    kfold: bool = True
+    """Whether K-fold is scored, which costs a fit for each fold."""
+
+    grid: Sequence[float] = ()
+    """More values of λ."""
+
+    noise: float | str | None = None
+    """The noise level for the discrepancy principle: a number, "auto", or None to leave it out."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One target's model at one λ."""
+
+    lam: float
+
+    coefficients: Array
+    """The intercept, which is 0 if none is fitted, and then the slope of each fitted column."""
+
+    scores: dict[str, float]
+    """Its degrees of freedom `df`, and its errors on the training rows and the test rows."""
+
+    is_minimum: bool = True
+
+    state: Array | None = None
+    """The same fit in the solver's own coordinates."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One target's model at the chosen λ, beside that with no penalty if there is one."""
+
+    ridge: Estimate
+    unpenalised: Estimate | None
+
+    criterion: str
+    """The one that chose λ."""
+
+    by_fold: bool
+    """Whether a row is predicted out of sample by leaving out its fold, and not the row alone."""
+
+    notes: tuple[Note, ...] = field(default=())
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """Those that exist, by the names that tables give them."""
+        if self.unpenalised is None:
+            return {"ridge": self.ridge}
+        return {"ridge": self.ridge, "least_squares": self.unpenalised}
+
+
+Fits = tuple[Fit, ...]
+"""One for each target."""
+
+
+@dataclass(frozen=True)
+class Solver(ABC):
+    """A regression, ready to be solved. Methods that take a `target` take its place."""
+
+    stored_with_class: ClassVar[bool] = True
+
+    spectrum: Spectrum
+    """That of the training rows, before any loss weighs them."""
+
+    @abstractmethod
+    def paths(
+        self, data: Dataset, folds: Folds, wanted: Wanted, shards: Sequence[Sums | None] = ()
+    ) -> Paths:
+        """Score a dense range of λ. Jobs may have left out the rows of some `shards` already."""
+
+    @abstractmethod
+    def fit(self, data: Dataset, target: int, path: Path, criterion: str | float) -> Fit:
+        """Solve at a criterion's λ and at 0, or say why there is no fit at the former."""
+
+    @abstractmethod
+    def at(self, lam: float, truth: Truth | None) -> list[Estimate]:
+        """Solve for each target at any λ. Where there is no fit, its figures are NaN."""
+
+    @abstractmethod
+    def out_of_sample(
+        self, data: Dataset, folds: Folds, fits: Fits
+    ) -> Callable[[Rows], Predictions]:
+        """Return a function that predicts a block of rows from fits that have not seen them."""
+
+    @abstractmethod
+    def influence(self, target: int, estimate: Estimate) -> Influence:
+        """Say how an estimate would move with its rows' errors."""
+
+    @abstractmethod
+    def scores_along(self, target: int, path: Path, lambdas: Array) -> dict[str, Array]:
+        """Return the degrees of freedom and the test rows' error, at some λ of a path."""
+
+    @abstractmethod
+    def trace(self, target: int, path: Path) -> tuple[Array, Array]:
+        """Return rising λ, and a row of slopes for each."""
+
+    def spectrum_at(self, data: Dataset, estimate: Estimate) -> Spectrum:
+        """Return the spectrum with each row weighted by the loss's curvature at an estimate."""
+        return self.spectrum
+
+    def leave_one_out(
+        self, data: Dataset, lambdas: Array, shards: Sequence[Sums | None] = ()
+    ) -> Array:
+        """Return each target's exact leave-one-out MSE at some λ, or NaN if it is not cheap."""
+        return np.full((len(data.design.targets), len(lambdas)), np.nan)

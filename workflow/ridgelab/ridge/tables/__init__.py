@@ -1,0 +1,1 @@
+"""The tables about a fit. Each file has the step that makes some of them."""

@@ -1,0 +1,136 @@
+"""How ill-conditioned the data is, and which columns make it so."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ridgelab.data.dataset import Dataset
+from ridgelab.engine.tables import Tables
+from ridgelab.notes import Note, Wording, warning
+from ridgelab.numerics.linear.collinearity import (
+    Diagnosis,
+    diagnose_columns,
+    diagnose_wide,
+    exact_terms,
+)
+from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.numerics.rows import TEST
+from ridgelab.ridge.path import FIXED
+from ridgelab.ridge.solvers.solver import Fits, Solver
+from ridgelab.ridge.targets import stacked
+
+WEAKEST = 50
+"""Variance proportions are kept for this many components; a wide table would have millions."""
+
+WEAKEST_IF_WIDE = 8
+
+
+def diagnose(data: Dataset, spectrum: Spectrum, names: list[str]) -> Diagnosis:
+    """Measure the conditioning of the features, which have those names."""
+    if not data.reduction:
+        return diagnose_columns(spectrum.train, spectrum.intercept, names)
+    spread = spectrum.to_u
+    scale = data.reduction.scale
+    without_intercept = np.pad(spread, [(0, 0), (1, 0)])
+    variances = data.sums_of_squares(without_intercept)[1:] * scale**2
+    weakest = data.expanded(spread[: spectrum.rank][-WEAKEST_IF_WIDE:]) * scale
+    return diagnose_wide(spectrum, weakest, variances, names)
+
+
+def tables(
+    data: Dataset, solver: Solver, fits: Fits, standardize: bool, split: str, word: Wording
+) -> Tables:
+    """Diagnose the features, with each row weighted by the loss's curvature at the fit."""
+    design = data.design
+    width = len(design.features)
+    spectrum = solver.spectrum_at(data, fits[0].ridge)
+    found = diagnose(data, spectrum, design.features)
+    lambdas = [fit.ridge.lam for fit in fits]
+    study = {
+        "n_train": spectrum.train.rows,
+        "n_test": int((data.parts == TEST).sum()),
+        "p": width,
+        "rank": spectrum.rank + spectrum.free_rank,
+        "cond_gram": spectrum.condition(0, width),
+        "cond_gram_raw": found.cond_raw,
+        "cond_gram_scaled": found.cond_scaled,
+        "cond_gram_ridge": [spectrum.condition(lam, width) for lam in lambdas],
+        "selected_lambda": lambdas,
+        "summary": found.summary,
+        "target": design.targets,
+        "intercept": spectrum.intercept,
+        "standardized": standardize,
+        "transform": "log" if design.outcome.log else "none",
+        "family": data.family.name,
+    }
+    notes = list(data_notes(data, solver.spectrum))
+    criterion = fits[0].criterion
+    if split in ("group", "time") and not criterion.startswith(("kfold", "test", FIXED)):
+        notes.append(warning("criterion_ignores_split", criterion=criterion, split=split))
+    return {
+        "diagnosis": pd.DataFrame(study),
+        "features": _features(data, solver.spectrum, found),
+        "spectrum": _components(data, spectrum),
+        "variance_proportions": _proportions(data, spectrum, found),
+        "data_notes": word(notes),
+    }
+
+
+def data_notes(data: Dataset, spectrum: Spectrum) -> Iterator[Note]:
+    """Yield the notes on how the table was read, and on any target that its columns give away."""
+    yield from data.design.notes
+    if data.reduction:
+        return
+    for target, own in zip(data.design.targets, spectrum.each, strict=True):
+        if terms := exact_terms(own, data.design.features):
+            yield warning("leak", target=target, terms=terms)
+
+
+def _features(data: Dataset, spectrum: Spectrum, found: Diagnosis) -> pd.DataFrame:
+    design = data.design
+    train = spectrum.train
+    if data.reduction:
+        centre = data.reduction.centre
+        deviation = data.reduction.deviation
+    else:
+        centre = train.mean[: spectrum.p]
+        deviation = np.linalg.norm(train.r[:, : spectrum.p], axis=0) / np.sqrt(train.weight)
+    return pd.DataFrame(
+        {
+            "feature": design.features,
+            "centre": centre,
+            "scale": data.scale(spectrum),
+            "vif": found.vif,
+            "true_weight": design.truth.weights if design.truth else np.nan,
+            "deviation": deviation,
+            "penalized": design.penalized,
+        }
+    )
+
+
+def _components(data: Dataset, spectrum: Spectrum) -> pd.DataFrame:
+    shared = pd.DataFrame(
+        {
+            "component": np.arange(spectrum.rank) + 1,
+            "sigma": spectrum.sigma,
+            "eigenvalue": spectrum.sigma**2,
+        }
+    )
+    by_target = (shared.assign(projection=np.abs(each)) for each in spectrum.projections)
+    return stacked(data.design.targets, by_target)
+
+
+def _proportions(data: Dataset, spectrum: Spectrum, found: Diagnosis) -> pd.DataFrame:
+    names = data.design.features
+    indices = found.condition_indices[-WEAKEST:]
+    rank = spectrum.rank if data.reduction else found.rank
+    numbers = np.arange(rank)[-len(indices) :] + 1
+    return pd.DataFrame(
+        {
+            "component": numbers.repeat(len(names)),
+            "condition_index": indices.repeat(len(names)),
+            "feature": names * len(indices),
+            "proportion": found.proportions[:, -WEAKEST:].T.ravel(),
+        }
+    )

@@ -1,0 +1,135 @@
+"""The model at the selected λ, as a table that also holds all that predictions need."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridgelab.data.dataset import Dataset
+from ridgelab.data.design import INTERCEPT
+from ridgelab.engine.tables import Tables
+from ridgelab.families import DEFAULT
+from ridgelab.numerics.rows import TEST
+from ridgelab.ridge.assessment import Assessment, Assessments
+from ridgelab.ridge.solvers.solver import Fit, Fits, Solver
+from ridgelab.ridge.standard_errors import covariance, method_for
+from ridgelab.ridge.targets import stacked
+
+MOST_COVARIED = 300
+"""A model of more features does not store their covariance."""
+
+MODEL_FORMAT = 2
+"""Its columns say how to fill gaps and expand dates, which a reader of format 1 cannot do."""
+
+SCORES = ["df", "train_mse", "test_mse", "deviance", "train_deviance", "test_deviance"]
+
+
+@dataclass(frozen=True)
+class Saving:
+    """The settings that a model keeps."""
+
+    level: float
+    dialect: dict[str, Any]
+
+    file: str | None
+    """The name of the table that it was fitted on."""
+
+
+def tables(
+    data: Dataset, solver: Solver, fits: Fits, assessments: Assessments, saving: Saving
+) -> Tables:
+    """Save the model of the training rows, and score it, beside the fit with no penalty."""
+    return {
+        "model": _model(data, solver, fits, assessments, saving),
+        "model_scores": stacked(data.design.targets, map(_scores, fits, assessments)),
+    }
+
+
+def final(
+    data: Dataset, solver: Solver, fits: Fits, assessments: Assessments, saving: Saving
+) -> pd.DataFrame:
+    """Save the model that predicts."""
+    frame = _model(data, solver, fits, assessments, saving)
+    del frame["least_squares"]
+    return frame
+
+
+def _model(
+    data: Dataset, solver: Solver, fits: Fits, assessments: Assessments, saving: Saving
+) -> pd.DataFrame:
+    """Return the coefficients, with all else that predictions need in the frame's `attrs`."""
+    design = data.design
+    frame = _coefficients(data, fits, solver.spectrum.intercept)
+    frame.attrs = {
+        "format_version": MODEL_FORMAT,
+        "target": design.targets[0],
+        "lambda": fits[0].ridge.lam,
+        "criterion": fits[0].criterion,
+        "rows": solver.spectrum.train.rows,
+        "targets": list(map(_target, design.targets, assessments)),
+        "log": design.outcome.log,
+        "level": saving.level,
+        "columns": design.saved_columns(),
+        "id": design.id,
+        "header": design.sources if saving.dialect["header_row"] == "none" else [],
+        "dialect": saving.dialect,
+        "file": saving.file,
+    }
+    if data.family.name != DEFAULT:
+        frame.attrs |= {
+            "family": data.family.name,
+            "classes": list(design.outcome.classes),
+            "exposure": design.outcome.exposure,
+            "covariance_root": _covariance_root(data, solver, fits[0]),
+            "dispersion": assessments[0].dispersion(),
+        }
+    return frame
+
+
+def _coefficients(data: Dataset, fits: Fits, intercept: bool) -> pd.DataFrame:
+    fitted = []
+    for fit in fits:
+        nothing = np.full_like(fit.ridge.coefficients, np.nan)
+        fitted.append(fit.ridge.coefficients)
+        fitted.append(fit.unpenalised.coefficients if fit.unpenalised else nothing)
+
+    first = 0 if intercept else 1
+    values = data.with_intercepts(np.array(fitted))[:, first:]
+    features = pd.Series([INTERCEPT, *data.design.features][first:])
+    by_target = (
+        pd.DataFrame({"feature": features, "ridge": ridge, "least_squares": unpenalised})
+        for ridge, unpenalised in zip(values[::2], values[1::2], strict=True)
+    )
+    return stacked(data.design.targets, by_target)
+
+
+def _target(name: str, found: Assessment) -> dict[str, Any]:
+    return {
+        "name": name,
+        "lambda": found.lam,
+        "smearing": found.smearing[0],
+        "errors": vars(found.errors()),
+    }
+
+
+def _covariance_root(data: Dataset, solver: Solver, fit: Fit) -> list[list[float]] | None:
+    """The interval of a probability rests on the coefficients' covariance."""
+    if not data.family.has_classes or len(data.design.features) > MOST_COVARIED:
+        return None
+    return covariance(data, solver, 0, fit.ridge, method_for(data, "auto")).root.tolist()
+
+
+def _scores(fit: Fit, found: Assessment) -> pd.DataFrame:
+    """Score both fits in sample, in the target's own units."""
+    frame = pd.DataFrame(
+        {"model": model, "lambda": estimate.lam}
+        | {name: estimate.scores[name] for name in SCORES if name in estimate.scores}
+        for model, estimate in fit.estimates.items()
+    )
+    if found.log:
+        squares = np.square(found.observed - found.in_own_units(found.fitted))
+        for name, rows in (("train_mse", found.parts != TEST), ("test_mse", found.parts == TEST)):
+            weights = found.weights * (rows & found.sampled)
+            frame[name] = squares[: len(frame)] @ weights / (weights.sum() or np.nan)
+    return frame

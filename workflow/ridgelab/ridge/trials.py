@@ -1,0 +1,81 @@
+"""Try other models on a few thousand rows, so that advice rests on a measured gain."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ridgelab.data.dataset import Dataset
+from ridgelab.data.shards import thinning
+from ridgelab.notes import Note, warning
+from ridgelab.numerics.rows import Array, Rows
+from ridgelab.ridge.assessment import TRIAL_ROWS, Assessment, Assessments
+from ridgelab.ridge.in_memory import Regression
+
+SKEWED = 0.75
+"""The skewness from which a positive target's logarithm is tried."""
+
+CLEARLY = 0.98
+"""Another model is clearly better if its RMSE is below this share of the present one's."""
+
+MOST_TARGETS = 10
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A data set with the settings of its fit, and any rows that its shards' jobs have kept."""
+
+    data: Dataset
+    intercept: bool
+    standardize: bool
+    shards: Sequence[Rows | None] = ()
+
+    @cached_property
+    def pool(self) -> Rows:
+        """The training rows that trials use."""
+        return thinning.pool(self.data, TRIAL_ROWS, self.shards).training()
+
+    def of_logarithms(self, found: Assessments) -> Iterator[Note]:
+        """Try skewed, positive targets both ways, as two targets of one decomposition."""
+        skewed = [place for place, each in enumerate(found) if _is_skewed(each.actual)]
+        skewed = skewed[:MOST_TARGETS]
+        if not skewed:
+            return
+        plain = self.pool.values[:, self.data.width :][:, skewed]
+        if plain.min() <= 0:
+            return
+        trial = self._with_targets(np.hstack([plain, np.log(plain)]))
+        if not trial.spectrum.rank:
+            return
+
+        as_they_are = trial.assessments[: len(skewed)]
+        logarithms = trial.assessments[len(skewed) :]
+        for place, as_it_is, logarithm in zip(skewed, as_they_are, logarithms, strict=True):
+            now = _rmse(as_it_is)
+            then = _rmse(replace(logarithm, log=True))
+            if then < CLEARLY * now:
+                target = self.data.design.targets[place]
+                yield warning("try_log", target=target, rows=len(self.pool), now=now, then=then)
+
+    def _with_targets(self, targets: Array) -> Regression:
+        """Set up the pool with other targets. Its assessment respects any groups."""
+        pool = self.pool
+        values = np.hstack([pool.values[:, : self.data.width], targets])
+        trial = self.data.like(replace(pool, values=values), targets=targets.shape[1])
+        codes = self.data.units.codes
+        if codes is not None:
+            trial = replace(trial, units=replace(trial.units, codes=codes[pool.places]))
+        return Regression(trial, self.intercept, self.standardize, is_trial=True)
+
+
+def _is_skewed(values: Array) -> bool:
+    centred = values - values.mean()
+    return bool(values.min() > 0 and np.mean(centred**3) > SKEWED * np.mean(centred**2) ** 1.5)
+
+
+def _rmse(found: Assessment) -> float:
+    """Return ridge's RMSE out of sample, in the target's own units."""
+    errors = (found.observed - found.in_own_units(found.predicted)[0])[found.validated]
+    weights = found.weights[found.validated]
+    return float(np.sqrt(errors**2 @ weights / (weights.sum() or np.nan)))
