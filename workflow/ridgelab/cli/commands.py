@@ -1,10 +1,10 @@
-"""The `ridgelab` command."""
+"""The `ridgelab` command. Each subcommand has a function that declares it and one that does it."""
 
 import argparse
 import os
-import re
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +15,7 @@ from ridgelab.engine.fingerprint import workflow_folder
 from ridgelab.errors import InputError
 from ridgelab.files.ambiguities import COMMAND
 
-DIALECT_FLAGS: tuple[str, ...] = (
-    "separator",
-    "quote",
-    "decimal",
-    "thousands",
-    "header_row",
-    "encoding",
-    "sheet",
-)
-DIALECT_FLAGS += ("date_format", "missing", "skip_bad_lines")
-RUN_FLAGS: tuple[str, ...] = (
+RUN_FLAGS = (
     "id",
     "drop",
     "categorical",
@@ -33,23 +23,38 @@ RUN_FLAGS: tuple[str, ...] = (
     "dates",
     "weights",
     "on_missing",
+    "reference",
+    "transform",
+    "family",
+    "exposure",
 )
-RUN_FLAGS += ("reference", "transform", "family", "exposure")
-LISTS = ("target", "drop", "categorical", "numeric", "dates", "missing")
+"""The keys of the config's section `data` that only `run` has a flag for."""
+DIALECT_FLAGS = (
+    "separator",
+    "quote",
+    "decimal",
+    "thousands",
+    "header_row",
+    "encoding",
+    "sheet",
+    "date_format",
+    "missing",
+    "skip_bad_lines",
+)
+"""Those that say how a file spells its table, which `predict` takes too."""
+REPEATABLE = ("drop", "categorical", "numeric", "dates", "missing")
 
 
 def main() -> None:
+    """Do what the command line says, or end with a message on why not."""
     parser = _parser()
     arguments, others = parser.parse_known_args()
-    if others and arguments.command != "run":
+    if others and not arguments.starts_snakemake:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
+    arguments.others = others
     os.environ[COMMAND] = shlex.join(["ridgelab", *sys.argv[1:]])
     try:
-        if arguments.command == "run":
-            data = _run_keys(arguments)
-            options = snakemake_arguments(data, arguments.results, others, arguments.synthetic)
-            os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
-        print(_init() if arguments.command == "init" else _predict(arguments))
+        arguments.perform(arguments)
     except (InputError, OSError) as error:
         sys.exit(f"ridgelab: {error}")
 
@@ -59,8 +64,15 @@ def _parser() -> argparse.ArgumentParser:
         "ridgelab", description="Ridge regression and Armijo descent, explained."
     )
     parser.add_argument("--version", action="version", version=f"ridgelab {__version__}")
+    parser.set_defaults(starts_snakemake=False)
     commands = parser.add_subparsers(dest="command", required=True)
+    _declare_run(commands)
+    _declare_init(commands)
+    _declare_predict(commands)
+    return parser
 
+
+def _declare_run(commands: Any) -> None:
     run = commands.add_parser(
         "run",
         help="run the study",
@@ -72,68 +84,98 @@ def _parser() -> argparse.ArgumentParser:
         "Targets: all (the default), model, ridge, tables, descent, sweep, prune. -n is a dry run.",
         allow_abbrev=False,
     )
-    run.add_argument(
-        "--target",
-        metavar="COLUMN",
-        action="append",
-        help="the column to predict. May be repeated.",
-    )
-    run.add_argument("--results", metavar="DIR", help="where every output goes (default: results)")
+    run.set_defaults(perform=_run, starts_snakemake=True)
+    _add_study_flags(run)
     run.add_argument(
         "--synthetic", action="store_true", help="let synthetic data replace a table's results"
     )
 
-    commands.add_parser("init", help="write a commented config.yaml to edit")
 
+def _run(arguments: argparse.Namespace) -> None:
+    options = snakemake_arguments(
+        data=_data_keys(arguments),
+        results=arguments.results,
+        others=arguments.others,
+        synthetic=arguments.synthetic,
+    )
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
+
+
+def _declare_init(commands: Any) -> None:
+    init = commands.add_parser("init", help="write a commented config.yaml to edit")
+    init.set_defaults(perform=_init)
+
+
+def _init(_: argparse.Namespace) -> None:
+    shipped = (workflow_folder() / "config.yaml").read_bytes()
+    try:
+        with Path("config.yaml").open("xb") as file:
+            file.write(shipped)
+    except FileExistsError:
+        raise InputError("config.yaml already exists here, and was left as it is.") from None
+    print("Wrote config.yaml. Edit it, then type `ridgelab run`.")
+
+
+def _declare_predict(commands: Any) -> None:
     predict = commands.add_parser("predict", help="apply a study's model to a new table")
+    predict.set_defaults(perform=_predict)
     predict.add_argument("results", metavar="RESULTS", type=Path, help="a study's results folder")
     predict.add_argument("table", metavar="TABLE", type=Path)
     predict.add_argument(
         "--output", metavar="FILE", type=Path, required=True, help="CSV, TSV, Parquet or xlsx"
     )
     predict.add_argument("--id", metavar="COLUMN", help="a column to copy to the predictions")
-    for command, names in ((run, RUN_FLAGS + DIALECT_FLAGS), (predict, DIALECT_FLAGS)):
-        for name in names:
-            field = Data.model_fields[name]
-            words = " ".join(str(field.description).split()).replace("%", "%%")
-            kind: Any = {"metavar": "X", "action": "append" if name in LISTS else "store"}
-            kind = {"action": "store_true", "default": None} if field.annotation is bool else kind
-            command.add_argument(
-                _flag(name), help=words + " May be repeated." * (name in LISTS), **kind
-            )
-    return parser
+    _add_data_flags(predict, DIALECT_FLAGS)
 
 
-def _run_keys(arguments: argparse.Namespace) -> dict[str, Any]:
-    data = _given(arguments, "target", *RUN_FLAGS, *DIALECT_FLAGS)
-    if len(targets := list(dict.fromkeys(data.get("target", ())))):
-        data["target"] = targets if len(targets) > 1 else targets[0]
-    return data | ({"missing": MISSING + data["missing"]} if "missing" in data else {})
-
-
-def _init() -> str:
-    try:
-        with Path("config.yaml").open("xb") as file:
-            file.write((workflow_folder() / "config.yaml").read_bytes())
-    except FileExistsError:
-        raise InputError("config.yaml already exists here, and was left as it is.") from None
-    return "Wrote config.yaml. Edit it, then type `ridgelab run`."
-
-
-def _predict(arguments: argparse.Namespace) -> str:
+def _predict(arguments: argparse.Namespace) -> None:
     from ridgelab.cli.predict import predict  # the other commands need no numerics
 
-    spelling = _given(arguments, *DIALECT_FLAGS)
-    try:
-        return predict(arguments.results, arguments.table, arguments.output, spelling, arguments.id)
-    except InputError as error:
-        keys = rf"\bdata\.({'|'.join(DIALECT_FLAGS)})\b"
-        raise InputError(re.sub(keys, lambda key: _flag(key[1]), str(error))) from None
+    spelling = _given(arguments, DIALECT_FLAGS)
+    print(predict(arguments.results, arguments.table, arguments.output, spelling, arguments.id))
 
 
-def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+def _add_study_flags(command: argparse.ArgumentParser) -> None:
+    """Add the flags of any command that studies a table."""
+    command.add_argument(
+        "--target",
+        metavar="COLUMN",
+        action="append",
+        help="the column to predict. May be repeated.",
+    )
+    command.add_argument(
+        "--results", metavar="DIR", help="where every output goes (default: results)"
+    )
+    _add_data_flags(command, RUN_FLAGS + DIALECT_FLAGS)
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+def _add_data_flags(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
+    """Add a flag for each of some keys of the section `data`, with the schema's own help."""
+    for name in names:
+        field = Data.model_fields[name]
+        flag = f"--{name.replace('_', '-')}"
+        meaning = " ".join(str(field.description).split()).replace("%", "%%")
+        if field.annotation is bool:
+            command.add_argument(flag, action="store_true", default=None, help=meaning)
+        elif name in REPEATABLE:
+            command.add_argument(
+                flag, action="append", metavar="X", help=f"{meaning} May be repeated."
+            )
+        else:
+            command.add_argument(flag, metavar="X", help=meaning)
+
+
+def _data_keys(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the keys of the section `data` that the flags of a study set."""
+    data = _given(arguments, RUN_FLAGS + DIALECT_FLAGS)
+    if arguments.target:
+        targets = list(dict.fromkeys(arguments.target))
+        data["target"] = targets if len(targets) > 1 else targets[0]
+    if "missing" in data:
+        data["missing"] = MISSING + data["missing"]
+    return data
+
+
+def _given(arguments: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
+    values = {name: getattr(arguments, name) for name in names}
+    return {name: value for name, value in values.items() if value is not None}

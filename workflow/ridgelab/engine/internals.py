@@ -5,11 +5,13 @@ ask for some of this, but would override a site's own, and would not reach a mod
 """
 
 import gc
+import io
 import os
 import sys
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import redirect_stderr
 from pathlib import Path, PurePath
 from typing import Any, Protocol
 
@@ -52,6 +54,18 @@ def is_alone(workflow: Any) -> bool:
 
 def is_module(workflow: Any) -> bool:
     return not workflow.modifier.is_main_snakefile()
+
+
+def profiles_set_cores(arguments: list[str]) -> bool:
+    """Say whether the profiles of a command line choose how many jobs run, or where."""
+    from snakemake.cli import parse_args  # slow, and a run has it already
+
+    try:
+        with redirect_stderr(io.StringIO()):
+            _, options = parse_args(arguments)
+    except (Exception, SystemExit):
+        return True  # Snakemake will read the same arguments, and say what is wrong with them
+    return bool(options.cores or options.jobs or options.executor not in (None, "local"))
 
 
 def read_steps(workflow: Any, cache: Path) -> dict[str, Step]:

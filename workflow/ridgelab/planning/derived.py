@@ -21,8 +21,11 @@ from ridgelab.files.source import holds_truth
 
 ATLAS_TILE = 12
 """Columns of β in one job."""
-SEED_BATCH, TUNING_SEEDS = 25, 50
-MAP_WORK, REPLICATE_WORK = 5_000_000, 25_000_000
+SEED_BATCH = 25
+"""Replicates in one job."""
+TUNING_SEEDS = 50
+MAP_WORK = 5_000_000
+REPLICATE_WORK = 25_000_000
 """Epochs times components that one run may spend if its cap is `auto`."""
 ROUNDOFF_WORK = 2 * 10**10
 """The same in epochs times matrix entries, for float64: a few seconds."""
@@ -32,58 +35,78 @@ Member = dict[str, Any]
 
 
 def is_table(config: Config) -> bool:
+    """Say whether the data is the user's own."""
     return config.data.path is not None
 
 
 def is_synthetic(config: Config) -> bool:
+    """Say whether the data comes from the recipe, and is no table or test problem."""
     return config.data.path is None and not config.data.problem.name
 
 
 def has_truth(config: Config) -> bool:
-    path = config.data.path
-    return path is None or (config.data.is_matrix and holds_truth(Path(str(path)).expanduser()))
+    """Say whether the true coefficients are known."""
+    if not is_table(config):
+        return True
+    return config.data.is_matrix and holds_truth(Path(str(config.data.path)).expanduser())
 
 
 def noise(config: Config) -> float | str | None:
-    """Return None if the discrepancy principle is not among the criteria."""
-    wanted = config.ridge.select == "discrepancy" or config.ridge.noise != "auto"
-    return (
-        config.ridge.noise if wanted or config.data.problem.name or config.data.is_matrix else None
-    )
+    """Return the noise for the discrepancy principle, or None if that is not among the criteria."""
+    asked_for = config.ridge.select == "discrepancy" or config.ridge.noise != "auto"
+    if asked_for or config.data.problem.name or config.data.is_matrix:
+        return config.ridge.noise
+    return None
 
 
 def points(config: Resolved) -> list[Resolved]:
+    """Return a config for each point of the sweep."""
     return config.points
 
 
 def at_points(config: Resolved, name: str) -> list[Any]:
+    """Return a dotted key's value at each point of the sweep."""
     return list(map(attrgetter(name), config.points))
 
 
 def file_name(config: Config) -> str | None:
-    if isinstance(path := config.data.path, list):
-        return (
-            f"{Path(path[0]).name} and {len(path) - 1:,} more" if path[1:] else Path(path[0]).name
-        )
-    return path and (Path(path).name or "this folder")
+    """Name the user's table, without any folder."""
+    path = config.data.path
+    if not path:
+        return None
+    if isinstance(path, str):
+        return Path(path).name or "this folder"
+    first = Path(path[0]).name
+    if len(path) == 1:
+        return first
+    return f"{first} and {len(path) - 1:,} more"
 
 
 def data_call(config: Config, function: str) -> str:
+    """Name the function `read` or `prepare` for this kind of source."""
+    if not is_table(config):
+        return f"data.synthetic:{function}"
     module = {"read": "parsing.scan", "prepare": "preparation"}[function]
-    return f"data.{module if is_table(config) else 'synthetic'}:{function}"
+    return f"data.{module}:{function}"
 
 
 def dialect(config: Config) -> dict[str, Any]:
+    """Return the keys that say how a file spells its table."""
     return config.data.model_dump(include=set(Dialect.model_fields))
 
 
 def roles(config: Config) -> dict[str, Any]:
+    """Return the keys that say which columns are what."""
     return config.data.model_dump(include=set(Roles.model_fields))
 
 
 def recipe(config: Config) -> dict[str, Any] | None:
-    made = config.data.problem if config.data.problem.name else config.data.synthetic
-    return None if is_table(config) else made.model_dump()
+    """Return the keys that the data is generated from, or None for a table."""
+    if is_table(config):
+        return None
+    if config.data.problem.name:
+        return config.data.problem.model_dump()
+    return config.data.synthetic.model_dump()
 
 
 def unused_by_source(config: Config, step: str) -> list[str]:
@@ -101,6 +124,7 @@ def saving(config: Config) -> dict[str, Any]:
 
 
 def preparation(config: Config) -> dict[str, Any]:
+    """Return the keys that say how columns become features."""
     return config.data.model_dump(include=set(Preparation.model_fields))
 
 
@@ -110,41 +134,48 @@ def final(config: Resolved) -> Resolved:
         return config
     if not config.refitted:
         changes = {"data.test_fraction": 0, "ridge.select": final_criterion(config)}
-        config.refitted.append(varied(config, changes).model_copy(update={"all_rows": True}))
+        variant = varied(config, changes)
+        config.refitted.append(variant.model_copy(update={"all_rows": True}))
     return config.refitted[0]
 
 
 def final_criterion(config: Resolved) -> str | float:
-    """With no test rows, they cannot choose its λ."""
-    return (
-        "loo"
-        if refits(config) and str(config.ridge.select).startswith("test_")
-        else config.ridge.select
-    )
+    """Return what chooses the λ of the model that predicts, which may have no test rows."""
+    if refits(config) and str(config.ridge.select).startswith("test_"):
+        return "loo"
+    return config.ridge.select
 
 
 def refits(config: Config) -> bool:
+    """Say whether the model that predicts is fitted again, on all the rows."""
     return config.ridge.refit
 
 
 def partition(config: Resolved) -> dict[str, Any]:
-    for_a_table = {"split", "split_seed", "train_flag"} if is_table(config) else set()
-    keys = config.data.model_dump(include={"test_fraction", "folds", *for_a_table})
-    return keys | {"split": "random"} if config.all_rows and config.data.split == "flag" else keys
+    """Return the keys that deal the rows into test rows and folds."""
+    names = {"test_fraction", "folds"}
+    if is_table(config):
+        names |= {"split", "split_seed", "train_flag"}
+    keys = config.data.model_dump(include=names)
+    if config.all_rows and config.data.split == "flag":
+        keys["split"] = "random"
+    return keys
 
 
 def drawing(config: Config) -> dict[str, Any]:
     """Return how replicates are drawn."""
     replicates = config.replicates
-    thinning = {"max_rows": replicates.max_rows} if is_table(config) else {}
-    given = {"recipe": recipe(config), "max_minutes": replicates.max_minutes, **thinning}
-    given["many"] = replicates.seeds > SEED_BATCH
-    return given | config.data.model_dump(
-        include={"test_fraction", "folds", "intercept", "standardize"}
-    )
+    keys = config.data.model_dump(include={"test_fraction", "folds", "intercept", "standardize"})
+    keys["recipe"] = recipe(config)
+    keys["max_minutes"] = replicates.max_minutes
+    keys["many"] = replicates.seeds > SEED_BATCH
+    if is_table(config):
+        keys["max_rows"] = replicates.max_rows
+    return keys
 
 
 def selects_lambda(config: Config) -> bool:
+    """Say whether descent waits for a criterion to choose its λ."""
     return isinstance(descent_lambda(config), str)
 
 
@@ -154,10 +185,12 @@ def descent_lambda(config: Config) -> float | str:
 
 
 def is_textbook(config: Config) -> bool:
+    """Say whether the cells run in the textbook's float64 arithmetic."""
     return config.descent.arithmetic == "float64"
 
 
 def cell_call(config: Config) -> str:
+    """Name the function that runs a cell in the config's arithmetic."""
     return f"descent.{config.descent.arithmetic}:cell"
 
 
@@ -167,10 +200,12 @@ def unused_by_arithmetic(config: Config) -> list[str]:
 
 
 def search(config: Config) -> dict[str, Any]:
-    name, files = config.descent.search, [Path(file).expanduser() for file in config.plugins]
-    plugin = next((Code(f"{file}:Search") for file in files if file.stem == name), None)
+    """Return the line search's name and memory, and its code if it is a plug-in."""
+    name = config.descent.search
+    files = (Path(file).expanduser() for file in config.plugins)
+    code = next((Code(f"{file}:Search") for file in files if file.stem == name), None)
     memory = config.descent.memory if name == "nonmonotone" else 1
-    return {"name": name, "memory": memory, "plugin": plugin}
+    return {"name": name, "memory": memory, "plugin": code}
 
 
 def plugin(config: Config) -> str:
@@ -179,6 +214,7 @@ def plugin(config: Config) -> str:
 
 
 def is_armijo(config: Config) -> bool:
+    """Say whether the line search is plain backtracking."""
     return config.descent.search == "armijo"
 
 
@@ -197,28 +233,37 @@ def other_searches(config: Resolved) -> list[Resolved]:
 
 
 def other_names(config: Resolved) -> list[str]:
+    """Name the searches of `other_searches`."""
     return [each.descent.search for each in other_searches(config)]
 
 
 def subject(config: Config) -> str:
     """Name the data, without any folder."""
-    problem = config.data.problem.name
-    return file_name(config) or (f"the test problem {problem}" if problem else "synthetic data")
+    if problem := config.data.problem.name:
+        return f"the test problem {problem}"
+    return file_name(config) or "synthetic data"
 
 
 def tuning_terms(config: Config) -> dict[str, Any]:
-    """The tuner chooses the initial step, so the config's must not be in its key."""
+    """Return the limits of the tuner's runs.
+
+    The tuner chooses the initial step, so the config's must not be in its key.
+    """
     return terms(config, "tuning") | {"initial_step": config.descent.min_step}
 
 
 def tuning_batches(config: Config) -> list[Member]:
-    usual = TUNING_SEEDS if config.replicates.seeds else 0
-    return _batches(usual if config.tuning.seeds == "auto" else config.tuning.seeds, SEED_BATCH)
+    """Return a job for each batch of the replicates that tuning uses."""
+    seeds = config.tuning.seeds
+    if seeds == "auto":
+        seeds = TUNING_SEEDS if config.replicates.seeds else 0
+    return _batches(seeds, SEED_BATCH)
 
 
 def terms(config: Config, part: str = "descent") -> dict[str, Any]:
     """Return the limits of runs to the tolerance, with the cap of one section of the config."""
-    descent, cap = config.descent, getattr(config, part).max_epochs
+    descent = config.descent
+    cap = getattr(config, part).max_epochs
     return {
         "initial_step": descent.initial_step,
         "min_step": descent.min_step,
@@ -230,70 +275,89 @@ def terms(config: Config, part: str = "descent") -> dict[str, Any]:
 
 
 def fixed_terms(config: Config) -> dict[str, Any]:
+    """Return the limits of runs of a fixed number of epochs."""
     return terms(config) | {"max_epochs": config.descent.epochs, "tolerance": 0, "relative": False}
 
 
 def work(config: Config, part: str) -> int | None:
     """Return what one run of a section may spend, unless the config gives that section's cap."""
-    allowed = {"atlas": MAP_WORK, "roundoff": ROUNDOFF_WORK}
-    return allowed.get(part, REPLICATE_WORK) if getattr(config, part).max_epochs == "auto" else None
+    if getattr(config, part).max_epochs != "auto":
+        return None
+    return {"atlas": MAP_WORK, "roundoff": ROUNDOFF_WORK}.get(part, REPLICATE_WORK)
 
 
 def may_skip(part: str) -> Callable[[Config], bool]:
-    """A cap that the user gave is run to, however hopeless."""
+    """Return a test of whether a section may skip hopeless runs. A user's own cap is run to."""
     return lambda config: getattr(config, part).max_epochs == "auto"
 
 
 def lambdas(config: Config) -> list[Member]:
+    """Return a job for each configured λ."""
     return [{"lam": lam} for lam in config.ridge.lambdas]
 
 
 def grid(config: Config) -> list[Member]:
+    """Return a job for each (α, β)."""
     return [{"alpha": a, "beta": b} for a in config.descent.alphas for b in config.descent.betas]
 
 
 def roundoff_cells(config: Config) -> list[Member]:
+    """Return the cells that run in both arithmetics."""
     alphas = config.roundoff.alphas if is_armijo(config) else []
     return [{"alpha": a, "beta": b} for a in alphas for b in config.descent.betas]
 
 
 def atlas_points(config: Config) -> int:
+    """Return how many values each side of the atlas has."""
     atlas = config.atlas
     return min(atlas.points, atlas.slow_points) if plugin(config) else atlas.points
 
 
 def atlas_axis(config: Config, name: str) -> list[float]:
-    (start, stop), points = getattr(config.atlas, f"{name}_range"), atlas_points(config)
-    return Range(start=start, stop=stop, num=points).values() if points else []
+    """Return the atlas's values of "alpha" or "beta"."""
+    count = atlas_points(config)
+    if not count:
+        return []
+    start, stop = getattr(config.atlas, f"{name}_range")
+    return Range(start=start, stop=stop, num=count).values()
 
 
 def atlas_tiles(config: Config) -> list[Member]:
-    return _batches(atlas_points(config), 1 if plugin(config) else ATLAS_TILE)
+    """Return a job for each batch of the atlas's columns."""
+    columns = 1 if plugin(config) else ATLAS_TILE
+    return _batches(atlas_points(config), columns)
 
 
 def seed_batches(config: Config) -> list[Member]:
+    """Return a job for each batch of replicates."""
     return _batches(config.replicates.seeds, SEED_BATCH)
 
 
 def descent_seeds(config: Config) -> int:
+    """Return on how many of the replicates the grid runs."""
     replicates = config.replicates
     return min(replicates.seeds, replicates.slow_seeds) if plugin(config) else replicates.seeds
 
 
 def descent_batches(config: Config) -> list[Member]:
+    """Return a job for each batch of those replicates."""
     return _batches(descent_seeds(config), SEED_BATCH)
 
 
 def replicate_cells(config: Config) -> list[Member]:
+    """Return the cells that run on the replicates."""
     return grid(config) if config.replicates.seeds else []
 
 
 def slid_betas(config: Config) -> list[Member]:
-    wanted = config.resonance.phases and config.resonance.alphas and is_armijo(config)
-    return [{"beta": beta} for beta in config.descent.betas if wanted]
+    """Return a job for each β of the test of resonance."""
+    if not (config.resonance.phases and config.resonance.alphas and is_armijo(config)):
+        return []
+    return [{"beta": beta} for beta in config.descent.betas]
 
 
 def demonstrated(config: Config) -> list[Member]:
+    """Return the one cell whose whole run is shown."""
     return _nearest(config, [(0.5, 0.5)])
 
 
@@ -308,17 +372,20 @@ def views(config: Config) -> dict[str, list[Member]]:
 
 
 def viewed(config: Config) -> list[Member]:
+    """Return the cells that any of those figures shows, in the grid's order."""
     shown = [cell for cells in views(config).values() for cell in cells]
     return [cell for cell in grid(config) if cell in shown]
 
 
 def _nearest(config: Config, pairs: list[tuple[float, float]]) -> list[Member]:
-    alphas, betas = config.descent.alphas, config.descent.betas
-    found = {
-        (min(alphas, key=lambda a: abs(a - alpha)), min(betas, key=lambda b: abs(b - beta)))
-        for alpha, beta in pairs
-    }
+    found = set()
+    for alpha, beta in pairs:
+        found.add((_closest(config.descent.alphas, alpha), _closest(config.descent.betas, beta)))
     return [{"alpha": alpha, "beta": beta} for alpha, beta in sorted(found)]
+
+
+def _closest(values: list[float], wanted: float) -> float:
+    return min(values, key=lambda value: abs(value - wanted))
 
 
 def _batches(count: int, size: int) -> list[Member]:
@@ -327,13 +394,14 @@ def _batches(count: int, size: int) -> list[Member]:
 
 def runs(config: Config) -> dict[str, tuple[int, int, int | None]]:
     """Return, for each part of descent, its cells, their cap and the work that each may spend."""
-    cells, slides = len(grid(config)), len(config.resonance.alphas) * config.resonance.phases
-    mapped = terms(config, "atlas")["max_epochs"], work(config, "atlas")
-    repeated = terms(config, "replicates")["max_epochs"], work(config, "replicates")
+    cells = len(grid(config))
+    slides = len(slid_betas(config)) * len(config.resonance.alphas) * config.resonance.phases
+    atlas_cap = terms(config, "atlas")["max_epochs"]
+    replicates_cap = terms(config, "replicates")["max_epochs"]
     return {
         "fixed_epochs": (cells, config.descent.epochs, None),
         "fixed_tolerance": (cells, config.descent.max_epochs, None),
-        "atlas": (atlas_points(config) ** 2, *mapped),
-        "resonance": (len(slid_betas(config)) * slides, *mapped),
-        "replicate_cells": (cells, *repeated),
+        "atlas": (atlas_points(config) ** 2, atlas_cap, work(config, "atlas")),
+        "resonance": (slides, atlas_cap, work(config, "atlas")),
+        "replicate_cells": (cells, replicates_cap, work(config, "replicates")),
     }

@@ -1,0 +1,55 @@
+"""The command line that `ridgelab run` gives Snakemake, as Snakemake itself reads it."""
+
+import pytest
+from snakemake.cli import parse_args
+from snakemake.utils import available_cpu_count
+
+from ridgelab.cli.launch import snakemake_arguments
+
+ALL = available_cpu_count()
+ODD = ALL + 5
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SNAKEMAKE_PROFILE", raising=False)
+
+
+def options(*words, **data):
+    return parse_args(snakemake_arguments(data, None, list(words)))[1]
+
+
+def write_profile(folder, text):
+    folder.mkdir(parents=True)
+    (folder / "config.yaml").write_text(text)
+
+
+@pytest.mark.parametrize(("text", "cores"), [(f"cores: {ODD}", ODD), ("latency-wait: 7", ALL)])
+@pytest.mark.parametrize("way", ["variable", "--profile", "--workflow-profile", "default"])
+def test_a_profile_keeps_its_cores_and_one_without_gets_all(
+    tmp_path, monkeypatch, way, text, cores
+):
+    write_profile(tmp_path / ("profiles/default" if way == "default" else "site"), text)
+    if way == "variable":
+        monkeypatch.setenv("SNAKEMAKE_PROFILE", "site")
+    words = [f"{way}=site"] if way.startswith("--") else []
+    assert options("ridge", *words).cores == cores
+    assert options("ridge", *words, "-c1").cores == 1
+
+
+def test_the_variable_finds_a_packaged_profile_and_yields_to_the_flag(monkeypatch):
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", "profiles/slurm")
+    on_cluster = options("ridge")
+    assert (on_cluster.executor, on_cluster.cores) == ("slurm", 1)
+    assert list(on_cluster.targets) == ["ridge"]
+    assert options("--profile", "none").cores == ALL
+
+
+def test_every_setting_is_kept_and_no_target_is_swallowed(tmp_path):
+    (tmp_path / "a.yaml").touch()
+    words = "--config data.synthetic.seed=3 ridge -C data.missing=? --configfile a.yaml descent"
+    read = options(*words.split())
+    assert read.config == ['data={synthetic: {seed: "3"}}', 'data={missing: "?"}']
+    assert list(map(str, read.configfile)) == ["a.yaml"]
+    assert set(read.targets) == {"ridge", "descent"}
