@@ -1,8 +1,12 @@
-"""What commit 32ff3d4 released keeps working. `stored/` holds names and files that it wrote."""
+"""What was released keeps working. `stored/` holds names and files that each release wrote.
+
+Files numbered 1 are from commit 32ff3d4, and those numbered 2 from 2f53ad8. Their data is made up.
+"""
 
 import inspect
 import re
 import zipfile
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -10,27 +14,52 @@ import pytest
 import yaml
 
 import ridgelab
-from helpers import ROOT, InProcess, Workflow
+from helpers import ROOT, InProcess, Workflow, plan
+from ridgelab.cli import main
 from ridgelab.config.schema import Config
 from ridgelab.config.validate import keys_of
 
 STORED = ROOT / "tests" / "stored"
-NAMES = yaml.safe_load((STORED / "names_1.yaml").read_text())
+NAMES = {number: yaml.safe_load((STORED / f"names_{number}.yaml").read_text()) for number in (1, 2)}
+each_release = pytest.mark.parametrize("release", NAMES)
+
+FOLDERS = {"flats": 1, "textbook": 1, "binomial": 2, "gaussian": 2, "models": 2}
+"""The release that wrote each. `textbook` is synthetic; it and `gaussian` descend in float64."""
+MODELS = ["gaussian", "log", "two_targets", "binomial", "poisson"]
+"""Saved by the estimators, each beside what `ridgelab predict` made of new.csv."""
+WORDED = {"data_notes", "model_notes"}
+"""Tables of sentences, whose wording is not promised."""
+CHANGED = {"diagnosis": ["summary"], "columns": ["what"]}
+"""Columns of release 2 that hold sentences, or that docs/upgrading.md lists as corrected."""
 
 
 @pytest.fixture
 def released(tmp_path):
-    """Two folders in which that commit ran: on a table, and on synthetic data in float64."""
-    with zipfile.ZipFile(STORED / "format_1.zip") as archive:
-        archive.extractall(tmp_path)
+    """Unpack a folder in which a release ran."""
 
     def folder(name):
-        config = (tmp_path / name / "config.yaml").read_text()
         workflow = Workflow(tmp_path / name)
-        (tmp_path / name / "config.yaml").write_text(config)
+        with zipfile.ZipFile(STORED / f"format_{FOLDERS[name]}.zip") as archive:
+            members = [member for member in archive.namelist() if member.startswith(f"{name}/")]
+            archive.extractall(tmp_path, members)
         return workflow
 
     return folder
+
+
+@pytest.fixture
+def predicted(tmp_path, monkeypatch):
+    """Return what `ridgelab predict` writes for a model and the new.csv of a folder."""
+
+    def predict(folder, model):
+        output = tmp_path / "now.csv"
+        words = ["predict", folder / model, folder / "new.csv", "--output", output]
+        monkeypatch.setattr("sys.argv", ["ridgelab", *map(str, words)])
+        monkeypatch.setenv("RIDGELAB_COMMAND", "")  # which the command sets, and this restores
+        main()
+        return pd.read_csv(output)
+
+    return predict
 
 
 def assert_same(old, new):
@@ -38,9 +67,23 @@ def assert_same(old, new):
     pd.testing.assert_frame_equal(old, new[old.columns], rtol=1e-6, atol=1e-9)
 
 
-def test_rule_names(finished):
-    rules = re.findall(r"^\w+", finished.call("--list-rules"), re.MULTILINE)
-    assert set(NAMES["rules"].split()) <= set(rules)
+def assert_same_predictions(old, new):
+    assert_same(old.drop(columns="note"), new)
+    assert new.note[old.note.notna()].notna().all()
+
+
+def assert_replays(workflow):
+    history, weights = ridgelab.load_history(workflow.results, "fixed_epochs", 0.3, 0.5)
+    assert_same(pd.read_parquet(workflow.folder / "history.parquet"), history.join(weights))
+
+
+def released_names(kind):
+    return {name for names in NAMES.values() for name in names[kind].split()}
+
+
+def test_rule_names(tmp_path):
+    rules = re.findall(r"^\w+", Workflow(tmp_path).call("--list-rules"), re.MULTILINE)
+    assert released_names("rules") <= set(rules)
 
 
 def test_rules_serve_as_targets_and_in_options(tmp_path):
@@ -53,56 +96,82 @@ def test_rules_serve_as_targets_and_in_options(tmp_path):
     assert set(workflow.tables()) == {"atlas", "descent"}
 
 
-@pytest.mark.parametrize("command", NAMES["flags"])
-def test_flags(finished, command):
-    assert set(NAMES["flags"][command].split()) <= set(finished.ridgelab(command, "-h").split())
+@pytest.mark.parametrize("command", ["run", "predict"])
+def test_flags(tmp_path, command):
+    flags = {flag for names in NAMES.values() for flag in names["flags"][command].split()}
+    assert flags <= set(Workflow(tmp_path).ridgelab(command, "-h").split())
 
 
-def test_config_keys_and_the_released_config(tmp_path):
-    assert set(NAMES["keys"].split()) <= {key for key, _ in keys_of(Config)}
-    old = InProcess(tmp_path, yaml.safe_load((STORED / "config_1.yaml").read_text()))
+def test_config_keys():
+    assert released_names("keys") <= {key for key, _ in keys_of(Config)}
+
+
+@each_release
+def test_the_released_config_means_what_it_did(tmp_path, release):
+    old = InProcess(tmp_path, yaml.safe_load((STORED / f"config_{release}.yaml").read_text()))
     assert old.config.as_repeated() == InProcess(tmp_path).config.as_repeated()
 
 
-def test_tables_columns_and_figures(finished):
+def test_every_output_still_has_a_rule():
+    assert set(NAMES[2]["outputs"].split()) <= set(plan().outputs)
+
+
+@each_release
+def test_tables_columns_and_figures(finished, release):
     tables = finished.tables()
-    for name, columns in NAMES["tables"].items():
+    for name, columns in NAMES[release]["tables"].items():
         assert list(tables[name])[: len(columns.split())] == columns.split(), name
-    figures = {f"{name}.{kind}" for name in NAMES["figures"].split() for kind in ("png", "svg")}
+    names = NAMES[release]["figures"].split()
+    figures = {f"{name}.{kind}" for name in names for kind in ("png", "svg")}
     assert figures <= {path.name for path in (finished.results / "figures").iterdir()}
 
 
-@pytest.mark.parametrize("name", NAMES["functions"])
-def test_functions(name):
-    released = eval(f"lambda {NAMES['functions'][name][1:-1]}: None")
-    old, new = (inspect.signature(f).parameters for f in (released, getattr(ridgelab, name)))
-    shape = [[(p.name, p.kind, p.default) for p in each.values()] for each in (old, new)]
-    assert shape[1][: len(old)] == shape[0]
-    assert all(default is not inspect.Parameter.empty for *_, default in shape[1][len(old) :])
+@pytest.mark.parametrize(
+    ("release", "name"), [(number, name) for number in NAMES for name in NAMES[number]["functions"]]
+)
+def test_a_signature_has_only_gained_optional_arguments(release, name):
+    def parameters(function):
+        return [
+            (p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()
+        ]
+
+    old = parameters(eval(f"lambda {NAMES[release]['functions'][name][1:-1]}: None"))
+    new = parameters(attrgetter(name)(ridgelab))
+    positional = [each for each in old if each[1] is not inspect.Parameter.KEYWORD_ONLY]
+    assert new[: len(positional)] == positional
+    assert [each for each in old if each not in new] == []
+    assert all(each[2] is not inspect.Parameter.empty for each in new if each not in old)
 
 
-def test_results_of_functions():
-    x, y = np.array([[1, 2], [2, 1], [4, 4], [5, 9]]), np.array([1, 2, 5, 6])
+def test_results_of_functions_and_estimators(tmp_path, sales):
+    x = np.array([[1, 2], [2, 1], [4, 4], [5, 9]])
+    y = np.array([1, 2, 5, 6])
+    predictors = sales.drop(columns="y")
+    regressor = ridgelab.RidgeRegressor().fit(predictors, sales.y)
+    regressor.save(tmp_path / "model.parquet")
     results = {
         "diagnose": ridgelab.diagnose(x),
         "choose_lambda": ridgelab.choose_lambda(x, y),
         "descend": ridgelab.descend(x, y, lam=1, alpha=0.5, beta=0.5),
+        "RidgeRegressor": regressor,
+        "RidgeClassifier": ridgelab.RidgeClassifier(1).fit(predictors, sales.y > sales.y.median()),
+        "load_model": ridgelab.load_model(tmp_path / "model.parquet"),
     }
-    for name, result in results.items():
-        assert set(NAMES["results"][name].split()) <= set(dir(result))
-    assert (
-        type(results["choose_lambda"].coefficients) is type(results["diagnose"].vif) is np.ndarray
-    )
+    for names in NAMES.values():
+        for name, attributes in names["results"].items():
+            assert set(attributes.split()) <= set(dir(results[name])), name
+    assert type(results["choose_lambda"].coefficients) is np.ndarray
+    assert type(results["diagnose"].vif) is np.ndarray
+
+
+@pytest.mark.parametrize("name", ["flats", "textbook", "binomial", "gaussian"])
+def test_a_released_folder_replays(released, name):
+    assert_replays(released(name))
 
 
 @pytest.mark.parametrize("name", ["flats", "textbook"])
-def test_a_released_folder_replays_and_a_run_inside_it_gives_its_tables(released, name):
-    def assert_replays():
-        history, weights = ridgelab.load_history(workflow.results, "fixed_epochs", 0.3, 0.5)
-        assert_same(pd.read_parquet(workflow.folder / "history.parquet"), history.join(weights))
-
+def test_a_run_inside_a_folder_of_release_1_gives_its_tables(released, name):
     workflow = released(name)
-    assert_replays()
     old = workflow.tables()
     workflow.ridgelab("run", "tables" if name == "flats" else "descent")
     assert len(old) == (29 if name == "flats" else 1)
@@ -122,11 +191,39 @@ def test_a_released_folder_replays_and_a_run_inside_it_gives_its_tables(released
         now = workflow.tables()[table]
         assert len(now) == len(old[table]) + {"solvers": 4, "findings": 2}.get(table, 0)
         assert_same(frame, now.loc[frame.index])
-    assert_replays()
+    assert_replays(workflow)
 
 
-def test_a_released_folder_predicts_as_it_did(released):
-    workflow = released("flats")
-    for model in ("results", "results/tables/model.parquet"):
-        workflow.ridgelab("predict", model, "new.csv", "--output", "now.csv")
-        assert_same(*(pd.read_csv(workflow.folder / f) for f in ("predicted.csv", "now.csv")))
+@pytest.mark.parametrize("name", ["binomial", "gaussian"])
+def test_a_run_inside_a_folder_of_release_2_gives_its_tables(released, name):
+    workflow = released(name)
+    old = workflow.tables()
+    workflow.ridgelab("run", "ridge", "descent")
+    now = workflow.tables()
+    assert len(old) == 20
+    assert old.keys() <= now.keys()
+    for table in old.keys() - WORDED:
+        assert_same(old[table].drop(columns=CHANGED.get(table, [])), now[table])
+    assert_replays(workflow)
+
+
+@pytest.mark.parametrize("model", ["results", "results/tables/model.parquet"])
+def test_a_folder_of_release_1_predicts_as_it_did(released, predicted, model):
+    folder = released("flats").folder
+    assert_same(pd.read_csv(folder / "predicted.csv"), predicted(folder, model))
+
+
+@pytest.mark.parametrize("name", ["binomial", "gaussian"])
+def test_a_folder_of_release_2_predicts_as_it_did(released, predicted, name):
+    folder = released(name).folder
+    assert_same_predictions(pd.read_csv(folder / "predicted.csv"), predicted(folder, "results"))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_saved_model_predicts_as_it_did_by_the_command_and_in_python(released, predicted, name):
+    folder = released("models").folder
+    old = pd.read_csv(folder / f"{name}.csv")
+    assert_same_predictions(old, predicted(folder, f"{name}.parquet"))
+    model = ridgelab.load_model(folder / f"{name}.parquet")
+    in_python = model.predictions(pd.read_csv(folder / "new.csv"))
+    assert_same(old.drop(columns=["row", "note"]), in_python)

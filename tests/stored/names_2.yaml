@@ -1,0 +1,156 @@
+# What commit 2f53ad8 released. Later versions may add to these, and take nothing away.
+rules: all assess_shard assessment atlas atlas_table columns_table components_table data decomposition
+  demonstration_table descent descent_table design design_matrix design_matrix_table diagnosis_table
+  dynamics_table figure_01_demonstration figure_02_weight_error figure_03_signal_and_null figure_04_spectrum
+  figure_05_train_and_test figure_06_bias_and_variance figure_07_gradient_map figure_08_objective_samples
+  figure_09_gradient_panels figure_10_gradient_by_beta figure_11_two_pairs figure_12_gap_panels figure_13_epochs_map
+  figure_14_loops_map figure_15_roundoff figure_16_picard figure_17_collinearity figure_18_ridge_trace
+  figure_19_criteria figure_20_atlas figure_21_mean_step figure_22_resonance figure_23_replicate_maps
+  figure_24_replicate_fits figure_25_solvers figure_26_solver_histories figure_27_tuned figure_sweep_costs
+  figure_sweep_lambdas figure_sweep_maps final_model_table findings_table fit fixed_epochs fixed_tolerance
+  histories_table identifiers intervals_table lambda_choices_table leave_out leave_out_fits matrices
+  merge model model_page model_table objective_table outlook_table path problem provenance prune publish
+  pulls recommendation_table reduction replicate_cell replicate_fit replicate_lambdas_table replicate_problem
+  replicates_table report resonance resonance_table ridge ridge_fits_table roundoff_exact roundoff_float64
+  roundoff_table scores_table search_grid search_grids_table sketch solvers solvers_table split spread_table
+  sweep sweep_cells sweep_descent_table sweep_lambdas_table tables thin tune tuned_table workload_table
+flags:
+  run: --categorical --date-format --dates --decimal --drop --encoding --exposure --family --header-row
+    --id --missing --numeric --on-missing --quote --reference --results --separator --sheet --skip-bad-lines
+    --synthetic --target --thousands --transform --weights
+  predict: --date-format --decimal --encoding --header-row --id --missing --output --quote --separator
+    --sheet --skip-bad-lines --thousands
+keys: results plugins data.path data.shard_mb data.target data.id data.drop data.categorical data.numeric
+  data.dates data.weights data.exposure data.split data.split_column data.separator data.quote data.decimal
+  data.thousands data.header_row data.encoding data.sheet data.missing data.date_format data.skip_bad_lines
+  data.on_missing data.rare_levels data.reference data.transform data.family data.test_fraction data.train_flag
+  data.split_seed data.folds data.intercept data.standardize data.synthetic.seed data.synthetic.rows
+  data.synthetic.features data.synthetic.signal data.synthetic.factors data.synthetic.loading_scale
+  data.synthetic.feature_noise data.synthetic.target_noise data.problem.name data.problem.size data.problem.noise
+  data.problem.seed data.problem.condition data.problem.shape data.problem.values ridge.lambdas ridge.select
+  ridge.noise ridge.grid ridge.refit ridge.unpenalized ridge.level ridge.errors descent.search descent.lambda
+  descent.alphas descent.betas descent.initial_step descent.memory descent.start descent.min_step
+  descent.epochs descent.tolerance descent.max_epochs descent.max_work descent.arithmetic roundoff.alphas
+  roundoff.max_epochs atlas.points atlas.loss_points atlas.slow_points atlas.alpha_range atlas.beta_range
+  atlas.max_epochs replicates.seeds replicates.slow_seeds replicates.max_rows replicates.max_epochs
+  replicates.max_minutes resonance.alphas resonance.phases solvers.alpha solvers.beta solvers.max_epochs
+  tuning.trials tuning.seeds tuning.max_epochs figures.pdf sweep
+tables:
+  atlas: alpha beta status epochs backtracks calls search
+  cell_histories: alpha beta epoch objective gap grad_norm distance step
+  cell_summary: goal alpha beta single_run lower_decile median upper_decile median_rank win_share
+    converged_share neighbour_median score search
+  coefficients: lambda feature value
+  columns: column role kind features missing what
+  components: component curvature gradient
+  data_notes: level text
+  demonstration: epoch objective gap grad_norm distance step alpha beta closed_form_gradient
+  demonstration_weights: feature descent closed_form true_weight
+  descent: mode alpha beta lambda status epochs backtracks grad_norm distance relative_distance calls
+    search
+  diagnosis: n_train n_test p rank cond_gram cond_gram_raw cond_gram_scaled cond_gram_ridge selected_lambda
+    summary target intercept standardized transform family
+  dynamics: alpha beta status epochs predicted_epochs mean_step_l step_variation lowest_rung highest_rung
+    rungs_used locked cycle_length detuning oscillation search
+  features: feature centre scale vif true_weight deviation penalized
+  filter_factors: lambda component sigma filter_factor
+  final_model: feature ridge
+  findings: id statement criterion verdict evidence
+  histories: epoch objective gap grad_norm distance step alpha beta view
+  intervals: model feature estimate standard_error lower upper method
+  lambda_choices: criterion lambda value at_edge selected grid_lambda df test_mse sklearn_alpha glmnet_lambda
+    mass_lambda lambda_low lambda_high
+  lambda_path: lambda train_mse test_mse gcv df weight_norm error_norm signal_error_norm null_error_norm
+    squared_bias variance loo_mse kfold_mse kfold_se curvature
+  model: feature ridge least_squares
+  model_notes: level text
+  model_scores: model lambda df train_mse test_mse
+  objective: lambda minimum lipschitz convexity first_grad_norm tolerance flow_time initial_step family
+    components above_gap gap_top_l gap_bottom_l
+  outlook: part cap needed_epochs hopeless enough_lambda
+  recommendation: kind goal alpha beta single_run lower_decile median upper_decile median_rank win_share
+    converged_share neighbour_median score search
+  replicate_coefficients: seed feature ridge least_squares true_weight
+  replicate_lambdas: seed criterion lambda at_edge
+  replicates: seed alpha beta status epochs backtracks calls search
+  residuals: row actual predicted leverage error_share sampled
+  resonance: alpha beta detuning initial_step status epochs backtracks calls
+  ridge_fits: lambda train_mse test_mse loo_mse gcv df weight_norm error_norm signal_error_norm null_error_norm
+    squared_bias variance is_minimum
+  ridge_trace: lambda feature weight
+  roundoff: arithmetic mode alpha beta lambda status epochs backtracks grad_norm distance relative_distance
+    calls search
+  scores: scored_on rows model lambda rmse rmse_lower rmse_upper r2 r2_lower r2_upper excess excess_lower
+    excess_upper level
+  search_grids: alpha beta status epochs backtracks calls search
+  solver_histories: method epoch calls gap grad_norm
+  solvers: method status epochs objective_calls gradient_calls hessian_products grad_norm distance
+    calls
+  spectrum: component sigma eigenvalue projection
+  spread: alpha beta epochs_low epochs_high total_loops_low total_loops_high
+  tuned: search alpha beta initial_step initial_step_l epochs backtracks calls holdout_median_calls
+    holdout_median_loops holdout_worst_calls calls_low calls_high shortest_step_l mean_step_l longest_step_l
+    lipschitz_calls trials tuning_seeds holdout_seeds status failure recommended
+  variance_proportions: component condition_index feature proportion
+  workload: part asked run seconds
+figures: 01_demonstration 02_weight_error 03_signal_and_null 04_spectrum 05_train_and_test 06_bias_and_variance
+  07_gradient_map 08_objective_samples 09_gradient_panels 10_gradient_by_beta 11_two_pairs 12_gap_panels
+  13_epochs_map 14_loops_map 15_roundoff 16_picard 17_collinearity 18_ridge_trace 19_criteria 20_atlas
+  21_mean_step 22_resonance 23_replicate_maps 24_replicate_fits 25_solvers 26_solver_histories 27_tuned
+outputs: figures/01_demonstration.png figures/02_weight_error.png figures/03_signal_and_null.png figures/04_spectrum.png
+  figures/05_train_and_test.png figures/06_bias_and_variance.png figures/07_gradient_map.png figures/08_objective_samples.png
+  figures/09_gradient_panels.png figures/10_gradient_by_beta.png figures/11_two_pairs.png figures/12_gap_panels.png
+  figures/13_epochs_map.png figures/14_loops_map.png figures/15_roundoff.png figures/16_picard.png
+  figures/17_collinearity.png figures/18_ridge_trace.png figures/19_criteria.png figures/20_atlas.png
+  figures/21_mean_step.png figures/22_resonance.png figures/23_replicate_maps.png figures/24_replicate_fits.png
+  figures/25_solvers.png figures/26_solver_histories.png figures/27_tuned.png figures/sweep_costs.png
+  figures/sweep_lambdas.png figures/sweep_maps.png model.html provenance.json report.html resolved_config.yaml
+  tables/atlas.parquet tables/cell_histories.parquet tables/cell_summary.parquet tables/coefficients.parquet
+  tables/columns.parquet tables/components.parquet tables/data_notes.parquet tables/demonstration.parquet
+  tables/demonstration_weights.parquet tables/descent.parquet tables/design_matrix.parquet tables/diagnosis.parquet
+  tables/dynamics.parquet tables/features.parquet tables/filter_factors.parquet tables/final_model.parquet
+  tables/findings.parquet tables/histories.parquet tables/intervals.parquet tables/lambda_choices.parquet
+  tables/lambda_path.parquet tables/model.parquet tables/model_notes.parquet tables/model_scores.parquet
+  tables/objective.parquet tables/outlook.parquet tables/recommendation.parquet tables/replicate_coefficients.parquet
+  tables/replicate_lambdas.parquet tables/replicates.parquet tables/residuals.parquet tables/resonance.parquet
+  tables/ridge_fits.parquet tables/ridge_trace.parquet tables/roundoff.parquet tables/scores.parquet
+  tables/search_grids.parquet tables/solver_histories.parquet tables/solvers.parquet tables/spectrum.parquet
+  tables/spread.parquet tables/sweep_descent.parquet tables/sweep_lambdas.parquet tables/tuned.parquet
+  tables/variance_proportions.parquet tables/workload.parquet
+functions:
+  RidgeClassifier: (lam='loo', *, intercept=True, standardize=True, unpenalized=(), errors='auto',
+    level=0.95, cv=None, data=None)
+  RidgeRegressor: (lam='loo', family='gaussian', *, intercept=True, standardize=True, unpenalized=(),
+    log_target=False, errors='auto', level=0.95, cv=None, data=None)
+  atlas: (eigenvalues, gradient, alphas, betas, *, search='armijo', initial_step=1.0, tolerance=None,
+    max_epochs=1000000, min_step=1e-16, memory=10)
+  choose_lambda: (x, y, *, criterion='loo', intercept=True, standardize=True, weights=None, folds=10,
+    seed=0)
+  descend: (x, y, *, lam, alpha, beta, intercept=True, standardize=True, weights=None, tolerance=None,
+    max_epochs=1000000, initial_step=1.0, min_step=1e-16, arithmetic='exact', search='armijo', start=0)
+  diagnose: (x, *, names=None, intercept=True, weights=None)
+  load_history: (results, mode, alpha, beta)
+  load_model: (path)
+  RidgeRegressor.fit: (self, X, y, sample_weight=None, groups=None)
+  RidgeRegressor.predict: (self, X)
+  RidgeRegressor.predict_interval: (self, X, level=None)
+  RidgeRegressor.summary: (self)
+  RidgeRegressor.save: (self, path)
+  RidgeClassifier.fit: (self, X, y, sample_weight=None, groups=None)
+  RidgeClassifier.predict: (self, X)
+  RidgeClassifier.predict_proba: (self, X)
+  RidgeClassifier.decision_function: (self, X)
+  RidgeClassifier.predict_interval: (self, X, level=None)
+  RidgeClassifier.summary: (self)
+  RidgeClassifier.save: (self, path)
+results:
+  diagnose: by_component by_feature cond_raw cond_scaled condition_indices proportions rank summary
+    vif
+  choose_lambda: at_edge by_criterion by_feature coefficients intercept lam lambdas
+  descend: backtracks calls coefficients distance epochs grad_norm history intercept status
+  RidgeRegressor: coef_ cv data errors family features_ fit intercept intercept_ intervals_ lam lambda_
+    level log_target notes_ predict predict_interval residuals_ save scores_ standardize summary unpenalized
+  RidgeClassifier: classes_ coef_ cv data decision_function errors features_ fit intercept intercept_
+    intervals_ lam lambda_ level notes_ predict predict_interval predict_proba residuals_ save scores_
+    standardize summary unpenalized
+  load_model: coef_ features_ intercept_ lambda_ predict predict_interval predictions save
