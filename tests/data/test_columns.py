@@ -68,7 +68,7 @@ def test_a_code_is_named_and_then_matches_by_value(tmp_path, sales, kind):
 def test_codes_among_few_values_and_in_pairs_are_named(tmp_path, sales, ordinary, codes):
     sales["answer"] = [*np.resize(ordinary, 34), *np.resize(codes, 6)]
     said = warnings_of(table_study(tmp_path, sales))
-    assert all(f"--missing={code}" in said for code in codes)
+    assert all(f"--missing {code} " in said for code in codes)
 
 
 def test_summary_rows_are_told_from_levels_and_names(tmp_path, sales):

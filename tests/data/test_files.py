@@ -408,7 +408,7 @@ def test_float32_is_fitted_in_double_precision(tmp_path, sales):
 
 
 def test_later_blocks_are_read_like_the_first(tmp_path, sales, monkeypatch):
-    for module in ("data.typed", "data.blocks"):
+    for module in ("files.typed", "numerics.blocks"):
         monkeypatch.setattr(f"ridgelab.{module}.block_rows", lambda _: 7)
     late = sales.sort_values("region", ascending=False, ignore_index=True)
     late.loc[:9, "price"] = np.nan

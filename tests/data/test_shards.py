@@ -10,7 +10,7 @@ import ridgelab
 from helpers import TINY, InProcess, table_study
 from ridgelab import InputError
 from ridgelab.cli.predict import predict
-from ridgelab.data import pieces
+from ridgelab.data.parsing import in_place
 from ridgelab.engine import entries
 from ridgelab.numerics.linear.factor import by_part
 from ridgelab.numerics.rows import Rows
@@ -127,15 +127,15 @@ def test_a_new_file_with_a_new_level_costs_only_its_own_factor(tmp_path, monkeyp
         read.append(self.sha256)
         return reading(self)
 
-    frame, read, reading = orders(), [], pieces.InPlace.__iter__
+    frame, read, reading = orders(), [], in_place.InPlace.__iter__
     frame["size"] -= 1.7e9
-    monkeypatch.setattr(pieces.InPlace, "__iter__", counting)
+    monkeypatch.setattr(in_place.InPlace, "__iter__", counting)
     folder = written(frame, tmp_path / "in", "parquet", (0, 250, 450))
-    table_study(tmp_path, folder, test_fraction=0.3).value("decomposition", "test")
+    table_study(tmp_path, folder, test_fraction=0.3).value("decomposition", "folds")
     old, read[:] = set(read), []
     frame[450:].to_parquet(folder / "part-1.parquet", index=False)
     study = table_study(tmp_path, folder, test_fraction=0.3)
-    study.value("decomposition", "test")
+    study.value("decomposition", "folds")
     assert len(old) == 2 and len(set(read)) == 1 and old.isdisjoint(read)
     assert "shop=e" in study["features"].feature.tolist()
     assert study["diagnosis"].n_test.item() == pytest.approx(180, abs=3)

@@ -150,6 +150,7 @@ rule columns_table:
     localrule: True
     params:
         call="data.features.columns_table:table",
+        word=Code("report.notes.sentences:table"),
     run:
         run_step(input, output, params, wildcards, log)
 

@@ -11,6 +11,7 @@ from ridgelab.engine.atomic import is_signed, replacing
 from ridgelab.errors import InputError, listed, quoted
 from ridgelab.files import folders
 from ridgelab.files.source import identify
+from ridgelab.report.notes.sentences import sentence
 from ridgelab.ridge.predict import predict_files
 from ridgelab.ridge.saved import Saved
 
@@ -39,7 +40,8 @@ def predict(
             f"--output would overwrite {output}, which is an input, the table that the model was "
             "fitted on, or one of a study's results."
         )
-    frame, said = predict_files(saved, sources, spelling, id_)
+    frame, notes = predict_files(saved, sources, spelling, id_)
+    said = list(map(sentence, notes))
     wanted = id_ or saved.about.get("id")
     if wanted and len(frame.columns) == 2 + len(saved.outputs) + bool(sources[0].label):
         if id_:

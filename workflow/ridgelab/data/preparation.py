@@ -10,7 +10,7 @@ from ridgelab.config.schema import Preparation
 from ridgelab.data.column import Column, Numbers
 from ridgelab.data.dataset import Units
 from ridgelab.data.design import INTERCEPT, Design
-from ridgelab.data.features.column_report import Teller
+from ridgelab.data.features.column_report import ColumnReport
 from ridgelab.data.features.columns_table import Account
 from ridgelab.data.features.encoding import Seen, columns_of, observe
 from ridgelab.data.features.selection import Selection
@@ -24,7 +24,7 @@ from ridgelab.data.shards.views import View, gathered
 from ridgelab.data.splits import Partition
 from ridgelab.errors import InputError
 from ridgelab.files.headers import Header
-from ridgelab.notes import note, warning
+from ridgelab.notes import NOTE, WARNING, Note, warning
 from ridgelab.numerics.blocks import NARROW, require_size
 from ridgelab.numerics.rows import Array, Truth
 from ridgelab.vocabulary import setting
@@ -55,10 +55,12 @@ def prepare(
     labels: Sequence[str] = (),
     views: Sequence[View | None] = (),
     copies: Sequence[str] = (),
+    skipped: Sequence[Note] = (),
 ) -> Prepared:
     """Deal a table's rows, and learn its features from the training rows.
 
     A table in shards has their `labels`, and `views` of them that spare reading it here.
+    `copies` names those that repeat another, and `skipped` tells of a folder's other files.
     """
     survey = united(surveys, labels)
     rows = Stored(rows, survey.pieces)
@@ -86,15 +88,19 @@ def prepare(
     sources = [field.name for field in chosen.fields]
     outcome = outcome_of(rows, parts, survey, preparation)
 
-    teller = Teller(survey, chosen.fields, by_predictor, chosen.dropped, chosen.drops)
-    notes = [note("unconverted", text=text) for text in survey.notes]
-    notes.append(split_note)
-    notes += [note("unconverted", text=text) for text in teller.notes()]
-    notes += described(outcome, survey.targets[0])
-    notes += [warning("unconverted", text=text) for text in survey.warnings]
+    by_name = dict(zip(by_predictor, observed, strict=True))
+    report = ColumnReport(survey, chosen, columns=by_predictor, seen=by_name)
+    on_files = [*skipped, *survey.notes]
     if copies:
-        notes.append(warning("copied_files", copies=list(copies)))
-    notes += [warning("unconverted", text=text) for text in teller.warnings()]
+        on_files.append(warning("copied_files", copies=list(copies)))
+    notes = [
+        *(each for each in on_files if each.level == NOTE),
+        split_note,
+        *report.notes(),
+        *described(outcome, survey.targets[0]),
+        *(each for each in on_files if each.level == WARNING),
+        *report.warnings(),
+    ]
 
     free = predictors_named("ridge.unpenalized", unpenalized, columns, sources)
     design = Design(
@@ -108,6 +114,8 @@ def prepare(
         id=survey.id,
         notes=notes,
     )
+    if not design.features:
+        raise InputError(report.why_no_features())
     _check_features(design.features, int(chosen.used.sum()))
     if survey.truth and outcome.family.is_quadratic and outcome.is_as_stored:
         design = replace(design, truth=_truth(survey.truth, sources, design.features))
@@ -115,7 +123,7 @@ def prepare(
     # Every shard's jobs read the rows' numbers, so they are left out where they only count up.
     numbers = survey.rows[:0] if labels and len(survey.rows) == survey.total else survey.rows
     units = replace(partition.units(numbers, survey.key), exposure=survey.exposure)
-    return Prepared(parts, design, units, survey.pieces, design.truth, list(teller.accounts()))
+    return Prepared(parts, design, units, survey.pieces, design.truth, report.accounts())
 
 
 def predictors_named(
@@ -177,8 +185,6 @@ def _compact(columns: list[Column]) -> Numbers | list[Column]:
 
 
 def _check_features(features: list[str], rows: int) -> None:
-    if not features:
-        raise InputError("The table has no column left to predict the target from.")
     require_size(rows, len(features))
     name, count = Counter([INTERCEPT, *features]).most_common(1)[0]
     if count > 1:

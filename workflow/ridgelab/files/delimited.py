@@ -21,11 +21,12 @@ import pyarrow.csv
 
 from ridgelab.config.schema import Dialect
 from ridgelab.errors import InputError, listed, quoted
-from ridgelab.files import footers, layout
+from ridgelab.files import layout, totals
 from ridgelab.files.cells import is_number
 from ridgelab.files.layout import Layout, Row
 from ridgelab.files.source import MAX_BYTES, PARQUET, WORKBOOKS
-from ridgelab.files.table import Block, Opened, Request, as_format, refuse_too_wide
+from ridgelab.files.table import Block, Opened, Request, add_once, as_format, refuse_too_wide
+from ridgelab.notes import warning
 
 COLUMNS, WORDS = "  ", " "
 """Stand-ins for a separator: runs of two or more spaces, and runs of any length."""
@@ -57,7 +58,7 @@ def open_delimited(path: Path, dialect: Dialect, request: Request) -> Iterator[O
                 )
             raise
         header, notes = table.layout.header, table.layout.notes
-        yield Opened(header, table.blocks, None, notes, table.warnings, HINT, table.separator)
+        yield Opened(header, table.blocks, None, notes, HINT, table.separator)
 
 
 @contextmanager
@@ -118,7 +119,6 @@ def _separator(head: list[str], quote: str, names: Iterable[str]) -> str:
 class _Table:
     def __init__(self, text: IO[str], copy: Path, dialect: Dialect, request: Request) -> None:
         self.copy, self.dialect, self.problems = copy, dialect, request.problems
-        self.warnings: dict[str, None] = {}
         skipped = dialect.header_row - 1 if isinstance(dialect.header_row, int) else 0
         head = self._head(text, skipped)
         declared = re.fullmatch(r'"?sep=(.)"?\W*', head[0] if head else "", re.IGNORECASE)
@@ -176,7 +176,7 @@ class _Table:
         return longest
 
     def blocks(self, places: list[int]) -> Iterator[Block]:
-        return layout.data_rows(self._grid(), self.layout, places, self.warnings)
+        return layout.data_rows(self._grid(), self.layout, places, self.layout.notes)
 
     def _grid(self) -> Iterator[list[pa.Array]]:
         names, misfits = [str(place) for place in range(len(self.layout.header))], list[str]()
@@ -249,16 +249,19 @@ class _Table:
             wordy = not is_number(cells[0]) and (
                 len(cells) == 1 or (" " in cells[0] and 2 * len(cells) <= width)
             )
-            if text.startswith("#") or (number > last_row and (wordy or footers.TOTAL.match(text))):
-                self.warnings[f"Left out comments or footnotes, such as {quoted(misfits[0])}."] = (
-                    None
-                )
+            if text.startswith("#") or (
+                number > last_row and (wordy or totals.starts_like_a_total(text))
+            ):
+                add_once(self.layout.notes, warning("left_out_comments", text=misfits[0][:60]))
             else:
                 bad.append(f"{number} ({quoted(text)})")
         if bad:
             which = f"Line{'s' * (len(bad) > 1)} {listed(bad, 3)}"
             if self.dialect.skip_bad_lines:
-                self.warnings[f"{which}: skipped, for not having {width:,} cells."] = None
+                add_once(
+                    self.layout.notes,
+                    warning("skipped_lines", lines=bad[:3], count=len(bad), cells=width),
+                )
                 return
             self.problems.add(
                 f"{which} should have {width:,} cells, one for each column of the header. Set "

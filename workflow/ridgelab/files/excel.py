@@ -14,16 +14,17 @@ import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ridgelab.config.schema import Dialect
-from ridgelab.errors import InputError, listed, suggest
+from ridgelab.errors import InputError, suggest
 from ridgelab.files import layout
 from ridgelab.files.cells import STORED_NUMBER, is_number
 from ridgelab.files.table import Block, Opened, Request, as_format, refuse_too_wide
+from ridgelab.notes import Note, note, warning
 
 MAX_BYTES, MAX_CELLS = 100_000_000, 200_000_000
 _CELL = rb'<(?:\w+:)?c (?=[^>]*\br="([A-Z]+)(\d+)")'
 UNREAD = {
-    "an error": re.compile(_CELL + rb'[^>]*\bt="e"'),
-    "a formula that was never calculated": re.compile(
+    "error_cells": re.compile(_CELL + rb'[^>]*\bt="e"'),
+    "uncalculated_cells": re.compile(
         _CELL + rb'(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
     ),
 }
@@ -48,7 +49,7 @@ def open_workbook(path: Path, dialect: Dialect, request: Request) -> Iterator[Op
         body = islice(rows(), found.start, None)
         chunks = iter(lambda: list(islice(body, 20_000)), [])
         grid = ([pa.array(c, pa.string()) for c in zip(*chunk, strict=True)] for chunk in chunks)
-        return layout.data_rows(grid, found, places, warnings)
+        return layout.data_rows(grid, found, places, notes)
 
     if path.suffix.lower() not in (".xlsx", ".xlsm") and any(
         not row[place]
@@ -56,12 +57,13 @@ def open_workbook(path: Path, dialect: Dialect, request: Request) -> Iterator[Op
         if any(row)
         for place in found.numeric
     ):
-        warnings["Some numbers are absent. In this format, that includes cells with an error."] = (
-            None
-        )
-    chosen = [f"Read the sheet {name!r}; data.sheet chooses another."] * bool(others)
-    hint = " ".join(["Set data.header_row if that is not the header.", *chosen, *warnings])
-    yield Opened(found.header, blocks, None, chosen + found.notes, warnings, hint)
+        warnings.append(warning("perhaps_error_cells"))
+    notes = [*found.notes, *warnings]
+    hint = "Set data.header_row if that is not the header."
+    if others:
+        notes.insert(0, note("sheet_read", sheet=name))
+        hint += f" Read the sheet {name!r}; data.sheet chooses another."
+    yield Opened(found.header, blocks, None, notes, hint)
 
 
 def _sheet(path: Path, book: Any, dialect: Dialect, request: Request) -> tuple[Any, ...]:
@@ -76,9 +78,9 @@ def _sheet(path: Path, book: Any, dialect: Dialect, request: Request) -> tuple[A
             f"{dialect.sheet!r}.{suggest(dialect.sheet, names)}"
         )
     skipped = dialect.header_row - 1 if isinstance(dialect.header_row, int) else 0
-    best: tuple[Any, ...] = (-1, "", lambda: iter(()), {})
+    best: tuple[Any, ...] = (-1, "", lambda: iter(()), [])
     for name in names:
-        warnings = _unread(path, name) if path.suffix.lower() in (".xlsx", ".xlsm") else {}
+        warnings = _unread(path, name) if path.suffix.lower() in (".xlsx", ".xlsm") else []
         sheet = book.get_sheet_by_name(name)
 
         def rows(sheet: Any = sheet) -> Iterator[list[str]]:
@@ -106,7 +108,7 @@ def _spelt(cell: Any) -> str:
     return text + STORED_NUMBER if "." in text and "e" not in text else text
 
 
-def _unread(path: Path, sheet: str) -> dict[str, None]:
+def _unread(path: Path, sheet: str) -> list[Note]:
     """Return warnings about a sheet's cells that will be read as empty, though they are not."""
     found: dict[str, list[str]] = {what: [] for what in UNREAD}
     width = height = 0
@@ -126,11 +128,9 @@ def _unread(path: Path, sheet: str) -> dict[str, None]:
             f"The sheet {sheet!r} spans {height:,} rows and {width:,} columns; the limit is "
             f"{MAX_CELLS:,} cells. Delete any stray cell far from the table."
         )
-    return dict.fromkeys(
-        f"Cells with {what} count as missing: {listed(cells, 5)}."
-        for what, cells in found.items()
-        if cells
-    )
+    return [
+        warning(what, cells=cells[:5], count=len(cells)) for what, cells in found.items() if cells
+    ]
 
 
 def _column(letters: bytes) -> int:

@@ -14,7 +14,8 @@ from ridgelab.errors import listed, quoted
 from ridgelab.files.cells import GAP, is_number, mask
 from ridgelab.files.footers import aside
 from ridgelab.files.headers import loosely
-from ridgelab.files.table import Block, Request
+from ridgelab.files.table import Block, Request, add_once
+from ridgelab.notes import Note, note, warning
 
 HEAD = 200
 """The rows in which the header is looked for."""
@@ -29,7 +30,7 @@ class Layout:
     header: list[str]
     start: int
     numeric: set[int]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 def filled(row: Row) -> list[str]:
@@ -65,8 +66,8 @@ def lay_out(rows: Sequence[Row], width: int, dialect: Dialect, request: Request)
         )
     )
     notes = []
-    if above := [quoted(filled(row)[0]) for row in rows[:at] if filled(row)]:
-        notes.append(f"Skipped what stands above the table: {listed(above, 2)}.")
+    if above := [filled(row)[0] for row in rows[:at] if filled(row)]:
+        notes.append(note("skipped_title", texts=above))
     body = [row for row in rows[at + 1 :] if len(row) == width and filled(row)]
     numeric = {
         place
@@ -92,8 +93,7 @@ def lay_out(rows: Sequence[Row], width: int, dialect: Dialect, request: Request)
         )
     for place, row in enumerate(rows[start : start + 3] if len(body) > 3 else (), start):
         if _is_about_columns(row, numeric, body[3:40]):
-            shown = listed([quoted(cell) for cell in filled(row)], 3)
-            notes.append(f"Skipped a row of units or labels below the header: {shown}.")
+            notes.append(note("skipped_second_header", texts=filled(row)))
             start = place + 1
         elif filled(row):
             break
@@ -134,7 +134,7 @@ def _is_about_columns(row: Row, numeric: set[int], below: list[Row]) -> bool:
 
 
 def data_rows(
-    grid: Iterable[list[pa.Array]], layout: Layout, places: list[int], said: dict[str, None]
+    grid: Iterable[list[pa.Array]], layout: Layout, places: list[int], said: list[Note]
 ) -> Iterator[Block]:
     """Yield some columns of the rows that are data, and add to `said` what was not."""
     first = 1
@@ -143,7 +143,7 @@ def data_rows(
         assert columns
         kept = ~_rows_of(columns, [""] * len(columns))
         if (again := _rows_of(columns, layout.header) & kept).any():
-            said["Skipped rows that repeat the header."] = None
+            add_once(said, warning("skipped_repeated_headers"))
         kept &= ~again
         ends = [np.flatnonzero(kept)[:-9:-1]] * (following is None)
         for end in [np.flatnonzero(kept)[:1]] * (first == 1) + ends:
@@ -151,7 +151,8 @@ def data_rows(
                 whole = first == 1 and following is None
                 if not (what := aside(columns, int(row), layout.numeric, whole)):
                     break
-                kept[row], said[f"Left out {what}."] = False, None
+                kept[row] = False
+                add_once(said, what)
         cells = [columns[place] if kept.all() else columns[place].filter(kept) for place in places]
         if kept.any():
             yield Block(first + np.flatnonzero(kept), dict(zip(places, cells, strict=True)))

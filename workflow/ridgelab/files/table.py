@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ridgelab.errors import InputError
 from ridgelab.files.ambiguities import Problems
+from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array, Truth
 
 MAX_COLUMNS = 50_000
@@ -47,14 +48,19 @@ class Opened:
     header: list[str]
     blocks: Callable[[list[int]], Iterator[Block]]
     types: list[pa.DataType] | None = None
-    notes: list[str] = field(default_factory=list)
-    warnings: dict[str, None] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
     hint: str = ""
     separator: str = ""
     index: Sequence[int] = ()
     row_names: Sequence[int] = ()
     truth: Truth | None = None
     skipped: int = 0
+
+
+def add_once(notes: list[Note], new: Note) -> None:
+    """Add a note, unless an earlier pass over the rows has."""
+    if new not in notes:
+        notes.append(new)
 
 
 def with_constants(table: Opened, values: Iterable[tuple[str, str | None]]) -> Opened:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ridgelab.config.schema import Dialect
+from ridgelab.data.parsing.column_types import Reason
 from ridgelab.data.parsing.new_rows import as_written
 from ridgelab.data.parsing.survey import Field, Survey
 from ridgelab.data.pieces import Piece
@@ -59,5 +60,7 @@ def _cells(
 
 def _names(each: Field) -> bool:
     """Free text is no name, and should not travel with a page."""
-    remark = each.reading.remark
-    return "row names" in remark or ("IDs" in remark and bool(LIKE_AN_ID.search(each.name)))
+    reason = each.reading.reason
+    return reason == Reason.ROW_NAMES or (
+        reason == Reason.IDS and bool(LIKE_AN_ID.search(each.name))
+    )

@@ -19,6 +19,7 @@ from ridgelab.files.formats import open_source
 from ridgelab.files.headers import Header
 from ridgelab.files.source import SourceFile
 from ridgelab.files.table import Opened, Request
+from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array
 from ridgelab.ridge.saved import Saved
 
@@ -42,12 +43,12 @@ def dialect_for(saved: Saved, given: Mapping[str, Any]) -> Dialect:
 
 def predict_files(
     saved: Saved, sources: list[SourceFile], given: Mapping[str, Any], id_column: str | None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Note]]:
     """Return the predictions, with their files if there are several, and what the reader said."""
     dialect = dialect_for(saved, given)
     names = [column.name for column in saved.columns[:MOST_SOUGHT]]
     frames: list[pd.DataFrame] = []
-    said: list[str] = []
+    said: list[Note] = []
     for source in sources:
         problems = Problems(source.path.name)
         by_folder = folders.partition(source.path.absolute())
@@ -64,11 +65,11 @@ def predict_files(
         if source.label:
             blocks = [block.assign(**{"(file)": source.label}) for block in blocks]
         frames += blocks
-        said += [*table.notes, *table.warnings]
+        said += [each for each in table.notes if each not in said]
     if not frames:
         name = sources[0].path.name if sources else "It"
         raise InputError(f"{name} has a header but no rows.")
-    return pd.concat(frames, ignore_index=True), list(dict.fromkeys(said))
+    return pd.concat(frames, ignore_index=True), said
 
 
 def predictions(

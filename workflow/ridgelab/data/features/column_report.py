@@ -1,190 +1,269 @@
-"""What the owner of a table should hear about how it was read: by column, and in a few lines."""
+"""What the owner of a table should hear about its columns: one by one, and in a few notes."""
 
-import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from ridgelab.data.column import Column
 from ridgelab.data.features.columns_table import Account
+from ridgelab.data.features.encoding import MOST_DECLARED_LEVELS, Seen
+from ridgelab.data.features.misspellings import meant_as
+from ridgelab.data.features.selection import Selection
 from ridgelab.data.linear_terms import linear_width
-from ridgelab.data.parsing.column_types import CATEGORY, DATE, LEFT_OUT
+from ridgelab.data.parsing.column_types import CATEGORY, DATE, LEFT_OUT, Reason
 from ridgelab.data.parsing.survey import Field, Survey
-from ridgelab.errors import listed, quoted
+from ridgelab.errors import listed
+from ridgelab.files import totals
 from ridgelab.files.cells import folded
-from ridgelab.files.footers import SUBTOTAL
+from ridgelab.notes import Note, note, warning
+from ridgelab.vocabulary import setting
+
+MOST_COMPARED = 50
+"""Among more levels than this, some resemble each other by chance."""
+
+MOST_SHOWN = 5
+
+NOTICEABLE = 0.05
+"""The share of the training rows that discarded levels must have to be worth a warning."""
 
 
 @dataclass(frozen=True)
-class Teller:
-    """`made` has each predictor's columns. If it `drops` incomplete rows, `dropped` were."""
+class ColumnReport:
+    """Describes a table's columns, once their features are settled."""
 
     survey: Survey
-    fields: list[Field]
-    made: dict[str, list[Column]]
-    dropped: int
-    drops: bool
+    chosen: Selection
 
-    def accounts(self) -> Iterator[Account]:
-        for each in self.fields:
-            width = linear_width(self.made.get(each.name, ()))
-            role = LEFT_OUT if self._unused(each) else each.role
-            what = "; ".join(filter(None, self._what(each)))
-            kind = "" if role in (LEFT_OUT, "ID") else each.reading.kind
-            yield Account(each.name, role, kind, width, each.gaps, what)
+    columns: dict[str, list[Column]]
+    """What was made of each predictor."""
 
-    def notes(self) -> Iterator[str]:
-        used = [each for each in self.fields if each.role == "predictor" and not self._unused(each)]
-        reasons: dict[str, list[str]] = {}
-        for each in self.fields:
-            blank = each.name.startswith(
-                ("column ", "__index_level_")
-            ) and "IDs" not in self._unused(each)
-            if (
-                (why := self._unused(each))
-                and "data.drop" not in why
-                and not (blank and ("empty" in why or each.name[0] == "_"))
-            ):
-                reasons.setdefault(why, []).append(repr(each.name))
-        for why, names in reasons.items():
-            plural = (
-                why.replace("it is", "they are")
-                .replace("it holds", "they hold")
-                .replace("it has", "they have")
-            )
-            yield f"Left out {listed(names, 6)}, because {plural if len(names) > 1 else why}."
-        spellings: dict[str, list[str]] = {}
-        for each in self.fields:
-            if each.reading.remark and each.reading.kind not in (LEFT_OUT, DATE):
-                spellings.setdefault(each.reading.remark, []).append(repr(each.name))
-        yield from (f"In {listed(names, 3)}: {remark}." for remark, names in spellings.items())
-        if dated := [f"{f.name!r} ({self._parts(f)})" for f in used if f.reading.kind == DATE]:
-            yield f"Expanded as dates or times: {listed(dated, 4)}."
-        coded = [self.made[each.name][0] for each in used if each.reading.kind == CATEGORY]
-        if levels := [
-            f"{c.name!r} ({len(c.levels)} levels, against {c.levels[0]!r})"
-            for c in coded
-            if c.levels
-        ]:
-            yield f"Encoded as categories: {listed(levels, 8 if len(levels) <= 8 else 3)}."
-        if pooled := [repr(each.name) for each in used if self._averaged(each)]:
-            yield (
-                "Levels with one training row or none are predicted with their column's average "
-                f"effect, in {listed(pooled, 4)}."
-            )
+    seen: dict[str, Seen]
+    """What each predictor's training rows hold."""
 
-    def warnings(self) -> Iterator[str]:
-        fields = sorted(self.fields, key=lambda each: -each.gaps)
-        gappy = [each for each in fields if each.gaps and not self._unused(each)]
-        if lost := self.survey.unusable + self.dropped:
-            where = [
-                f"{f.gaps:,} in {f.name!r}" for f in gappy if self.drops or f.role != "predictor"
-            ]
-            causes = f" ({listed(where, 5)})" * bool(where)
-            yield f"Dropped {lost:,} of {self.survey.total:,} rows for missing values{causes}."
-        if filled := [
-            f"{f.gaps:,} in {f.name!r}" for f in gappy if not self.drops and f.role == "predictor"
-        ]:
-            yield f"Filled missing values with the training rows' average ({listed(filled, 4)})."
-        signs: dict[str, list[str]] = {}
-        for each in self.fields:
-            if each.suspicion and not self._unused(each):
-                signs.setdefault(each.suspicion, []).append(repr(each.name))
-        for sign, (first, *others) in signs.items():
-            also = f", as {'do' if len(others) > 1 else 'does'} {listed(others, 4)}" * bool(others)
-            yield (
-                f"Column {first} {sign}{also}. It stays in the fit; name it in data.drop or "
-                "data.id if it is no measurement."
-            )
-        if totals := [
-            f"{quoted(label)} in {each.name!r}"
-            for each in self.fields
-            for label in filter(SUBTOTAL.fullmatch, each.labels)
-            if not self.survey.totals or self._is_fitted(each, label)
-        ]:
-            yield (
-                f"Some rows are labelled as totals: {listed(totals, 3)}. They were fitted like the "
-                "rest. Remove them if they sum up other rows."
-            )
-        categories = [
-            f for f in self.fields if f.role == "predictor" and f.labels and not f.declared
+    def accounts(self) -> list[Account]:
+        """Return a row of the table `columns` for each column of the file."""
+        return [self._account(field) for field in self.chosen.fields]
+
+    def notes(self) -> Iterator[Note]:
+        """Say which columns were left out, and how the others were encoded."""
+        yield from self._left_out()
+        yield from self._spellings()
+
+        used = self._used_predictors()
+        dated = [
+            [field.name, field.reading.remark, self._parts(field)]
+            for field in used
+            if field.reading.kind == DATE
         ]
-        if twins := [
-            f"{quoted(a)} and {quoted(b)} in {f.name!r}" for f in categories for a, b in _twins(f)
-        ]:
-            yield (
-                f"Read as one category: {listed(twins, 3)}. A column in data.categorical "
-                "keeps them apart."
+        if dated:
+            yield note("dates", columns=dated)
+
+        coded = [self.columns[field.name][0] for field in used if field.reading.kind == CATEGORY]
+        baselines = [[each.name, len(each.levels), each.levels[0]] for each in coded if each.levels]
+        if baselines:
+            yield note("categories", columns=baselines)
+        if with_rare := [field.name for field in used if self._lone_levels(field)]:
+            yield note("rare_levels", columns=with_rare)
+
+    def warnings(self) -> Iterator[Note]:
+        """Say what was lost or filled, and what may be a mistake in the table."""
+        yield from self._gaps()
+        yield from self._suspicions()
+        yield from self._labelled_totals()
+
+        categories = [field for field in self.chosen.predictors if field.labels]
+        undeclared = [field for field in categories if not field.declared]
+        if twins := [[field.name, *pair] for field in undeclared for pair in _twins(field)]:
+            yield warning("spellings_merged", pairs=twins)
+        if slips := [[field.name, *pair] for field in undeclared for pair in self._slips(field)]:
+            yield warning("perhaps_misspelt", pairs=slips)
+        for field in categories:
+            yield from self._discarded_levels(field)
+
+    def why_no_features(self) -> str:
+        """Explain a table of which no column can predict the target."""
+        reasons = {field.name: self._reason(field) for field in self.chosen.fields}
+        texts = [repr(name) for name, reason in reasons.items() if reason == Reason.IDS]
+        others = [repr(name) for name, reason in reasons.items() if reason not in ("", Reason.IDS)]
+        sentences = ["The table has no column left to predict the target from."]
+        if texts:
+            sentences.append(
+                f"Left out as IDs or free text, since most values differ: {listed(texts, 6)}. To "
+                f"fit a level for each value of one, list it in {setting('data.categorical')}."
             )
-        if lone := [
-            f"{quoted(label)} in {each.name!r}" for each in categories for label in self._lone(each)
-        ]:
-            yield f"Perhaps misspelt, as each is rare and like another level: {listed(lone, 4)}."
+        if others:
+            sentences.append(
+                f"Left out as empty, constant, row names or in {setting('data.drop')}: "
+                f"{listed(others, 6)}."
+            )
+        if not texts:
+            sentences.append("Add a column of numbers, dates or categories.")
+        return " ".join(sentences)
 
-    def _is_fitted(self, each: Field, label: str) -> bool:
-        return any(label in [*(c.levels or ()), *c.rare] for c in self.made.get(each.name, ()))
+    def _reason(self, field: Field) -> str:
+        """Return why a column adds no feature, unless it is a target or the like."""
+        if field.role == LEFT_OUT:
+            return field.reading.reason
+        if field.role != "predictor":
+            return ""
+        columns = self.columns[field.name]
+        if not columns:
+            return Reason.TOO_FEW_ROWS
+        return "" if any(column.is_used for column in columns) else Reason.ONE_LEVEL
 
-    def _unused(self, each: Field) -> str:
-        """Return why a column adds no feature, if it is no target or the like."""
-        if each.role != "predictor":
-            return each.reading.remark * (each.role == LEFT_OUT)
-        if not (columns := self.made[each.name]):
-            return "it has too few training rows of any one value"
-        return "" if any(column.is_used for column in columns) else "it has one common category"
+    def _used_predictors(self) -> list[Field]:
+        return [field for field in self.chosen.predictors if not self._reason(field)]
 
-    def _what(self, each: Field) -> Iterator[str]:
-        yield self._unused(each) or (
-            self._parts(each)
-            if each.reading.kind == DATE and each.name in self.made
-            else each.reading.remark
+    def _parts(self, field: Field) -> list[str]:
+        return [column.part for column in self.columns.get(field.name, ()) if column.part]
+
+    def _account(self, field: Field) -> Account:
+        reason = self._reason(field)
+        role = LEFT_OUT if reason else field.role
+        return Account(
+            column=field.name,
+            role=role,
+            kind="" if role in (LEFT_OUT, "ID") else field.reading.kind,
+            features=linear_width(self.columns.get(field.name, ())),
+            missing=field.gaps,
+            reason=reason or field.reading.reason,
+            remarks=() if reason else tuple(self._remarks(field)),
         )
-        if self._unused(each):
-            return
-        first = self.made.get(each.name, [None])[0]
+
+    def _remarks(self, field: Field) -> Iterator[Note]:
+        reading = field.reading
+        parts = self._parts(field)
+        if reading.remark or reading.unit or parts:
+            yield note("how_read", remark=reading.remark, unit=reading.unit, parts=parts)
+
+        first = next(iter(self.columns.get(field.name, ())), None)
         if first and first.levels and not first.part:
-            yield f"{len(first.levels):,} levels, against {quoted(first.levels[0])}"
-            yield "not standardised, so that rare levels shrink more" * (not first.scaled)
-        if averaged := self._averaged(each):
-            yield f"the average effect for {listed([quoted(label) for label in averaged], 5)}"
-        if each.gaps and (self.drops or not first):
-            yield "rows with a gap are dropped"
-        elif each.gaps and first:
-            value = f", {first.mean:.6g}" if isinstance(first.mean, float) else ""
-            yield (
-                f"gaps get the training rows' average{value}"
-                + ", and an indicator" * first.indicator
-            )
-        yield each.suspicion
+            yield note("level_count", levels=len(first.levels), baseline=first.levels[0])
+            if not first.scaled:
+                yield note("not_standardised")
+        if averaged := self._averaged_levels(field):
+            yield note("averaged_levels", labels=averaged[:MOST_SHOWN], count=len(averaged))
 
-    def _parts(self, each: Field) -> str:
-        return ", ".join(
-            filter(None, [each.reading.remark, *(c.part for c in self.made[each.name])])
+        if field.gaps and first and not self.chosen.drops:
+            mean = first.mean if isinstance(first.mean, float) else None
+            yield note("gaps_get_average", mean=mean, indicator=bool(first.indicator))
+        elif field.gaps:
+            yield note("gaps_drop_rows")
+        if field.suspicion:
+            yield note("suspicion", sign=field.suspicion)
+
+    def _left_out(self) -> Iterator[Note]:
+        by_reason = defaultdict(list)
+        for field in self.chosen.fields:
+            reason = self._reason(field)
+            is_padding = reason == Reason.EMPTY and field.name.startswith("column ")
+            is_index = reason == Reason.ROW_NAMES and field.name.startswith("__index_level_")
+            if reason and reason != Reason.DROPPED and not (is_padding or is_index):
+                by_reason[reason].append(field.name)
+        for reason, names in by_reason.items():
+            yield note("left_out_columns", columns=names, reason=reason)
+
+    def _spellings(self) -> Iterator[Note]:
+        by_spelling = defaultdict(list)
+        for field in self.chosen.fields:
+            reading = field.reading
+            if (reading.remark or reading.unit) and reading.kind not in (LEFT_OUT, DATE):
+                by_spelling[reading.remark, reading.unit].append(field.name)
+        for (remark, unit), names in by_spelling.items():
+            yield note("spelling", columns=names, remark=remark, unit=unit)
+
+    def _gaps(self) -> Iterator[Note]:
+        dropping: dict[str, int] = {}
+        filled: dict[str, int] = {}
+        for field in sorted(self.chosen.fields, key=lambda field: -field.gaps):
+            if field.gaps and not self._reason(field):
+                is_filled = field.role == "predictor" and not self.chosen.drops
+                counts = filled if is_filled else dropping
+                counts[field.name] = field.gaps
+        if lost := self.survey.unusable + self.chosen.dropped:
+            yield warning("rows_dropped", rows=lost, total=self.survey.total, gaps=dropping)
+        if filled:
+            yield warning("gaps_filled", gaps=filled)
+
+    def _suspicions(self) -> Iterator[Note]:
+        by_sign = defaultdict(list)
+        for field in self._used_predictors():
+            if field.suspicion:
+                by_sign[field.suspicion].append(field.name)
+        for sign, names in by_sign.items():
+            yield warning("perhaps_no_measurement", columns=names, sign=sign)
+
+    def _labelled_totals(self) -> Iterator[Note]:
+        """A label may belong to a last row of sums, which was left out."""
+        labels = [
+            [field.name, label]
+            for field in self.chosen.fields
+            for label in totals.subtotal_labels(field.labels)
+            if not self.survey.totals or self._is_fitted(field, label)
+        ]
+        if labels:
+            yield warning("labelled_totals", labels=labels)
+
+    def _is_fitted(self, field: Field, label: str) -> bool:
+        columns = self.columns.get(field.name, ())
+        return any(label in (column.levels or ()) or label in column.rare for column in columns)
+
+    def _averaged_levels(self, field: Field) -> list[str]:
+        """Return the labels that are predicted with their column's average effect."""
+        if not field.labels or not self.columns.get(field.name):
+            return []
+        column = self.columns[field.name][0]
+        trusted = {folded(level) for level in set(column.levels or ()) - set(column.rare)}
+        labels = set(field.labels) - self.chosen.as_gaps
+        return sorted(label for label in labels if folded(label) not in trusted)
+
+    def _training_rows(self, field: Field) -> Counter[str]:
+        """Count the rows of each level, whatever its spelling."""
+        rows: Counter[str] = Counter()
+        for label, count in zip(field.labels, self.seen[field.name].counts[""][0], strict=True):
+            rows[folded(label)] += int(count)
+        return rows
+
+    def _lone_levels(self, field: Field) -> list[str]:
+        """Return the averaged labels that have one training row or none."""
+        averaged = self._averaged_levels(field)
+        if not averaged:
+            return []
+        rows = self._training_rows(field)
+        return [label for label in averaged if rows[folded(label)] <= 1]
+
+    def _slips(self, field: Field) -> Iterator[tuple[str, str]]:
+        lone = self._lone_levels(field)
+        common = set(field.labels) - set(lone)
+        if len(common) > MOST_COMPARED:
+            return
+        for label in lone[:MOST_COMPARED]:
+            if meant := meant_as(label, sorted(common)):
+                yield label, meant
+
+    def _discarded_levels(self, field: Field) -> Iterator[Note]:
+        """Warn of levels that have rows enough for an effect, and get none."""
+        averaged = {folded(label) for label in self._averaged_levels(field)}
+        if not averaged:
+            return
+        rows = +self._training_rows(field)
+        if sum(rows[level] for level in averaged if rows[level] > 1) < NOTICEABLE * rows.total():
+            return
+        kept = {folded(level) for level in self.columns[field.name][0].levels or ()}
+        yield warning(
+            "levels_discarded",
+            column=field.name,
+            levels=len(rows),
+            kept=len(kept),
+            share=1 - sum(rows[level] for level in kept) / rows.total(),
+            most=MOST_DECLARED_LEVELS,
         )
 
-    def _averaged(self, each: Field) -> list[str]:
-        if not each.labels or not self.made.get(each.name):
-            return []
-        column = self.made[each.name][0]
-        known = set(map(folded, set(column.levels or ()) - set(column.rare)))
-        return sorted(label for label in each.labels if folded(label) not in known)
 
-    def _lone(self, each: Field) -> list[str]:
-        if not self.made[each.name] or len(levels := self.made[each.name][0].levels or []) > 50:
-            return []
-        rare = [
-            label
-            for label in self._averaged(each)
-            if len(label) > 3 and not re.search(r"\d", label)
-        ]
-        return [
-            label
-            for label in rare[:50]
-            if get_close_matches(label, set(levels) - set(rare), 1, 0.75)
-        ]
-
-
-def _twins(each: Field) -> Iterator[tuple[str, str]]:
-    first: dict[str, str] = {}
-    for label in each.labels:
-        if (twin := first.setdefault(folded(label), label)) != label:
-            yield twin, label
+def _twins(field: Field) -> Iterator[tuple[str, str]]:
+    """Yield each later spelling of a level, after its first."""
+    first_spellings: dict[str, str] = {}
+    for label in field.labels:
+        first = first_spellings.setdefault(folded(label), label)
+        if first != label:
+            yield first, label

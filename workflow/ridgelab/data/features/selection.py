@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ridgelab.config.schema import MISSING, Preparation
-from ridgelab.data.parsing.column_types import LEFT_OUT
+from ridgelab.data.parsing.column_types import LEFT_OUT, Reason, left_out
 from ridgelab.data.parsing.converter import LEVELS
 from ridgelab.data.parsing.survey import Field, Survey
 from ridgelab.data.parsing.union import united
@@ -16,56 +16,87 @@ from ridgelab.files.cells import folded
 from ridgelab.notes import Note, note
 from ridgelab.numerics.blocks import UNUSED
 from ridgelab.numerics.rows import Array
+from ridgelab.vocabulary import setting
 
 MOST_DROPPED = 0.05
+"""If more of the rows than this are incomplete, `on_missing: auto` fills their gaps."""
+
+FEW_LEVELS = 10
+FEW_TYPED_LEVELS = 50
+"""So many texts are levels, even if few of them repeat. The second is for a categorical type."""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The labels `as_gaps` count as missing. If it `drops` incomplete rows, `dropped` were."""
+    """The columns and rows that a fit uses."""
 
     fields: list[Field]
+
     as_gaps: set[str]
+    """The labels, such as NA, that count as missing."""
+
     incomplete: Array
     used: Array
+
     drops: bool
+    """Whether incomplete rows are dropped, and not filled."""
+
     dropped: int
 
     @classmethod
     def of(cls, survey: Survey, preparation: Preparation, missing: list[str]) -> "Selection":
-        fields = [judged(each, len(survey.rows)) for each in survey.fields]
-        strict = preparation.on_missing == "drop" or not set(MISSING) <= set(missing)
-        gappy, with_na = _holes(survey, {each.name for each in fields if each.role == "predictor"})
-        incomplete, used = with_na if strict else gappy, np.ones(len(survey.rows), bool)
+        """Leave out the columns that cannot predict, and decide what becomes of gaps."""
+        fields = [_judged(field, len(survey.rows)) for field in survey.fields]
+        predictors = {field.name for field in fields if field.role == "predictor"}
+        with_gap, with_gap_or_na = _incomplete_rows(survey, predictors)
+        na_is_gap = preparation.on_missing == "drop" or not set(MISSING) <= set(missing)
+        incomplete = with_gap_or_na if na_is_gap else with_gap
+
+        used = np.ones(len(survey.rows), bool)
         used[survey.totals] = False
-        few = (with_na & used).sum() <= MOST_DROPPED * used.sum()
-        drops = preparation.on_missing == "drop" or bool(preparation.on_missing == "auto" and few)
-        dropped, used = int((incomplete & used).sum()) * drops, used & (~incomplete | (not drops))
-        as_gaps = LEVELS.intersection(missing) if strict else set()
-        return cls(fields, as_gaps, incomplete, used, drops, dropped)
+        for start, stop in survey.without_target:
+            used[start:stop] = False
+
+        drops = preparation.on_missing == "drop"
+        if preparation.on_missing == "auto":
+            drops = bool((with_gap_or_na & used).sum() <= MOST_DROPPED * used.sum())
+        dropped = 0
+        if drops:
+            dropped = int((incomplete & used).sum())
+            used &= ~incomplete
+        return cls(
+            fields=fields,
+            as_gaps=LEVELS.intersection(missing) if na_is_gap else set(),
+            incomplete=incomplete,
+            used=used,
+            drops=drops,
+            dropped=dropped,
+        )
 
     @property
     def predictors(self) -> list[Field]:
-        return [each for each in self.fields if each.role == "predictor"]
+        """The columns that may give features."""
+        return [field for field in self.fields if field.role == "predictor"]
 
     def dealt(
         self, survey: Survey, partition: Partition, given: Array | None = None
     ) -> tuple[Array, Note]:
         """Return the parts, and how they were chosen. Shards may have `given` their own."""
-        if (count := int(self.used.sum())) < 2:
-            worst = max(self.predictors, key=lambda each: each.gaps)
+        count = int(self.used.sum())
+        if count < 2:
+            worst = max(self.fields, key=lambda field: (field.role != LEFT_OUT, field.gaps))
             raise InputError(
                 f"Only {count} of {survey.total:,} rows are complete, and a fit needs at least 2. "
-                f"Column {worst.name!r} lacks {worst.gaps:,} values; data.on_missing can be set to "
-                "impute."
+                f"Column {worst.name!r} lacks {worst.gaps:,} values; {setting('data.on_missing')} "
+                "can be set to impute."
             )
+
         parts = np.full(len(self.used), UNUSED, np.int16)
-        folds = np.empty(0) if given is None else np.bincount(given[self.used] + 1)[1:]
-        if given is not None and len(folds) == partition.folds and all(folds):
-            parts[self.used], how = given[self.used], note("random_split")
-        else:
-            key = survey.key and replace(survey.key, values=survey.key.values[self.used])
-            parts[self.used], how = partition.deal(count, key)
+        if given is not None and _fills_the_folds(given[self.used], partition.folds):
+            parts[self.used] = given[self.used]
+            return parts, note("random_split")
+        key = survey.key and replace(survey.key, values=survey.key.values[self.used])
+        parts[self.used], how = partition.deal(count, key)
         return parts, how
 
 
@@ -79,30 +110,42 @@ def split(
     """Deal the rows of all the shards together. Return their parts, and where each shard starts."""
     survey = united(surveys, labels)
     parts, _ = Selection.of(survey, preparation, missing).dealt(survey, partition)
-    return parts, np.cumsum([0, *(piece.count for piece in survey.pieces)]).tolist()
+    counts = [piece.count for piece in survey.pieces]
+    return parts, np.cumsum([0, *counts]).tolist()
 
 
-def judged(each: Field, rows: int) -> Field:
+def _fills_the_folds(parts: Array, folds: int) -> bool:
+    sizes = np.bincount(parts[parts >= 0])
+    return len(sizes) == folds and bool(sizes.all())
+
+
+def _judged(field: Field, rows: int) -> Field:
     """Leave out a column that is empty, or whose texts are nearly all different."""
-    levels, present = len(set(map(folded, each.labels))), rows - each.gaps
-    if each.role != "predictor" or (each.declared == "config" and present):
-        return each
+    if field.role != "predictor":
+        return field
+    present = rows - field.gaps
     if not present:
-        reason = "it is empty"
-    elif (levels == rows > 2 or levels > max(10, present / 2)) and (
-        not each.declared or levels > 50
-    ):
-        reason = "it holds IDs or free text"
-    else:
-        return each
-    return replace(each, role=LEFT_OUT, reading=replace(each.reading, kind=LEFT_OUT, remark=reason))
+        return replace(field, role=LEFT_OUT, reading=left_out(Reason.EMPTY))
+    if field.declared == "config":
+        return field
+
+    levels = len(set(map(folded, field.labels)))
+    mostly_differ = levels == rows > 2 or levels > max(FEW_LEVELS, present / 2)
+    if mostly_differ and (not field.declared or levels > FEW_TYPED_LEVELS):
+        return replace(field, role=LEFT_OUT, reading=left_out(Reason.IDS))
+    return field
 
 
-def _holes(survey: Survey, names: set[str]) -> tuple[Array, Array]:
+def _incomplete_rows(survey: Survey, names: set[str]) -> tuple[Array, Array]:
     """Mark the rows with a gap in those columns, and the rows with a gap or a level such as NA."""
-    marks = np.zeros((2, len(survey.rows)), bool)
+    with_gap = np.zeros(len(survey.rows), bool)
+    with_gap_or_na = np.zeros(len(survey.rows), bool)
     for holes in survey.holes:
-        bits = np.bitwise_or.reduce(holes.bits[[name in names for name in holes.names]], axis=0)
+        wanted = [name in names for name in holes.names]
+        bits = np.bitwise_or.reduce(holes.bits[wanted], axis=0)
+        marked = np.unpackbits(bits, count=holes.count).view(bool)
         rows = slice(holes.start, holes.start + holes.count)
-        marks[int(holes.labelled) :, rows] |= np.unpackbits(bits, count=holes.count).view(bool)
-    return marks[0], marks[1]
+        with_gap_or_na[rows] |= marked
+        if not holes.labelled:
+            with_gap[rows] |= marked
+    return with_gap, with_gap_or_na

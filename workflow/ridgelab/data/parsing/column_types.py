@@ -3,14 +3,16 @@
 import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 
 import numpy as np
 import pyarrow as pa
 
 from ridgelab.config.schema import Dialect
-from ridgelab.data.parsing import dates, numbers
+from ridgelab.data.parsing import dates
 from ridgelab.data.parsing.profile import FEW, Profile, Strays
 from ridgelab.errors import listed, quoted
+from ridgelab.files import numbers
 from ridgelab.files.ambiguities import Flag, Problems
 from ridgelab.files.cells import Cells, is_numeric
 from ridgelab.files.table import Opened
@@ -18,7 +20,20 @@ from ridgelab.numerics.rows import Array
 
 NUMBER, CATEGORY, DATE, LEFT_OUT = "number", "category", "date", "left out"
 OTHER_MARK = {".": ",", ",": "."}
-ORDERS = {dates.DAY_FIRST: "day first", dates.MONTH_FIRST: "month first"}
+ORDERS = {dates.DAY_FIRST: "dayfirst", dates.MONTH_FIRST: "monthfirst"}
+
+
+class Reason(StrEnum):
+    """Why a column adds no feature."""
+
+    EMPTY = auto()
+    IDS = auto()
+    ROW_NAMES = auto()
+    NESTED = auto()
+    DROPPED = auto()
+    COPIED = auto()
+    TOO_FEW_ROWS = auto()
+    ONE_LEVEL = auto()
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,7 @@ class Reading:
     spelling: str = ""
     remark: str = ""
     unit: str = ""
+    reason: str = ""
 
     def values(self, cells: Cells, codes: Array, utc: bool = False) -> Array:
         """Return numbers or dates, with NaN where there is none. `codes` mean a missing number."""
@@ -45,6 +61,11 @@ class Reading:
             stored = codes.astype(np.float32) if cells.raw.type == pa.float32() else codes
             found = np.where(np.isin(found, stored), np.nan, found)
         return dates.of_numbers(found) if self.kind == DATE else found
+
+
+def left_out(reason: Reason) -> Reading:
+    """Return the reading of a column that is not read."""
+    return Reading(LEFT_OUT, reason=reason)
 
 
 def profiles(
@@ -108,11 +129,7 @@ class Judge:
     def predictor(self, name: str, profile: Profile) -> Reading:
         strays, few = profile.not_numbers, len(profile.distinct) <= FEW
         if not profile.present:
-            return (
-                Reading(CATEGORY)
-                if len(profile.distinct) > 1
-                else Reading(LEFT_OUT, remark="it is empty")
-            )
+            return Reading(CATEGORY) if len(profile.distinct) > 1 else left_out(Reason.EMPTY)
         if profile.doubts.are_seasons and not profile.pattern:
             return Reading(CATEGORY)
         if reading := self._date_format(profile):
@@ -130,7 +147,7 @@ class Judge:
         if scale and (listing or profile.graded or strays.count > max(1, profile.present / 50)):
             return Reading(
                 CATEGORY,
-                remark="it has text among its numbers" * (2 * strays.count < profile.present),
+                remark="text_among_numbers" * (2 * strays.count < profile.present),
             )
         measured = len(profile.distinct) > len(strays.texts) + 10 and len(strays.texts) <= 3
         if (
@@ -175,11 +192,8 @@ class Judge:
                 *last_resort,
             )
         mark = profile.mark or self._mark(profile)
-        remarks = ["decimal commas"] * (mark == "," and bool(profile.marks or profile.doubtful))
-        remarks += [
-            "5% is read as 0.05" if u == "%" else f"{quoted(u)} is taken off" for u in units
-        ]
-        return Reading(NUMBER, mark, ", ".join(remarks), "".join(units[:1]))
+        has_commas = mark == "," and (profile.marks or profile.doubtful)
+        return Reading(NUMBER, mark, "decimal_commas" if has_commas else "", "".join(units[:1]))
 
     def date(self, name: str, profile: Profile, *last_resort: Flag) -> Reading:
         reading = self._date_format(profile)
@@ -188,7 +202,7 @@ class Judge:
             self.problems.add(*question)
             return Reading(DATE, reading)
         if reading == dates.TIME and profile.doubts.are_durations:
-            return Reading(DATE, dates.DURATION, "59:40 is minutes and seconds")
+            return Reading(DATE, dates.DURATION, "durations")
         if (strays := profile.not_dates[reading]).count:
             self._stray(strays, "a date like the others", "or correct it", last_resort)
         other = profile.not_dates[dates.MONTH_FIRST]

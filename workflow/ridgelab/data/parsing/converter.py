@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ridgelab.data.parsing import numbers
 from ridgelab.data.parsing.column_types import CATEGORY, NUMBER, Reading, as_missing
+from ridgelab.files import numbers
 from ridgelab.files.cells import Cells
 from ridgelab.files.table import Block
 from ridgelab.numerics.rows import Array

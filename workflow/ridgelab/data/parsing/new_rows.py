@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ridgelab.config.schema import Dialect
 from ridgelab.data.column import AVERAGE, Column
-from ridgelab.data.parsing import dates, numbers
+from ridgelab.data.parsing import dates
 from ridgelab.data.parsing.column_types import (
     DATE,
     NUMBER,
@@ -21,6 +21,7 @@ from ridgelab.data.parsing.column_types import (
 from ridgelab.data.parsing.converter import LEVELS
 from ridgelab.data.parsing.profile import Profile
 from ridgelab.errors import listed, quoted
+from ridgelab.files import numbers
 from ridgelab.files.ambiguities import Problems
 from ridgelab.files.cells import Cells, folded
 from ridgelab.files.headers import Header

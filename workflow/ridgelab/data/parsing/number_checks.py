@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ridgelab.data.parsing.tally import Tally
-from ridgelab.errors import listed
+from ridgelab.files.totals import are_sums
+from ridgelab.notes import Note, warning
 from ridgelab.numerics.rows import Array
 
 ID_NAME = re.compile(
@@ -18,7 +19,7 @@ DATE_NAME = re.compile(
 USUAL_CODE = re.compile(r"-?9+[789](\.9+)?|-[1789]|-?(777|888)\d?")
 
 
-def missing_codes(tally: Tally, names: Mapping[int, str]) -> Iterator[str]:
+def missing_codes(tally: Tally, names: Mapping[int, str]) -> Iterator[Note]:
     """Name a value that repeats, further from the column's others than they are from each other."""
     places, found = np.array(list(names), int), dict[float, list[int]]()
     # A rare code may have missed the sample, but it is among the extremes of its blocks.
@@ -30,11 +31,9 @@ def missing_codes(tally: Tally, names: Mapping[int, str]) -> Iterator[str]:
                 found.setdefault(code, []).append(place)
     for code in list(found)[:3]:
         also = places[((tally.low == code) | (tally.high == code))[places] & (code != 0)]
-        where = [repr(names[place]) for place in dict.fromkeys([*found[code], *also])]
-        yield (
-            f"{code:.10g} stands far outside the other values of {listed(where, 4)}. It was fitted "
-            f"as a number. If it means a missing value, list it in data.missing: "
-            f"--missing={code:.10g}"
+        where = [names[place] for place in dict.fromkeys([*found[code], *also])]
+        yield warning(
+            "perhaps_missing_code", value=f"{code:.10g}", columns=where, is_real_elsewhere=False
         )
 
 
@@ -67,21 +66,21 @@ def identifiers(
     low, high = tally.low, tally.high
     for place, name in names.items():
         if place in index:
-            yield place, "was saved as pandas' index"
+            yield place, "index"
         elif (
             whole[place] and len(values := tally.sample[place][~np.isnan(tally.sample[place])]) > 2
         ):
             distinct = len(np.unique(values)) == len(values)
             if 19e6 < low[place] <= high[place] < 21e6 and DATE_NAME.search(name):
-                yield place, "looks like dates written as numbers, which data.dates would expand"
+                yield place, "dates"
             elif _counts_up(values, tally.stride):
-                yield place, "counts up like a row number"
+                yield place, "row_number"
             elif (
                 distinct
                 and len(values) >= 10
                 and (ID_NAME.search(name) or high[place] - low[place] < tally.rows)
             ):
-                yield place, "looks like an ID"
+                yield place, "id"
 
 
 def _counts_up(values: Array, stride: int) -> bool:
@@ -95,25 +94,19 @@ def are_serial_dates(values: Array) -> bool:
     return bool(len(known) and known.min() > 30_000 and known.max() < 55_000)
 
 
-def totals(tally: Tally, names: Mapping[int, str], target: int) -> tuple[bool, list[str]]:
+def totals(tally: Tally, names: Mapping[int, str], target: int) -> tuple[bool, list[Note]]:
     """Say whether the last row is surely one of sums, and warn of any row that may be."""
-    last, largest = (_summed(tally, list(names), which) for which in (tally.last, tally.high))
-    shown = listed([repr(names[place]) for place in last or largest], 3)
+    places = np.array(list(names), int)
+
+    def summed(candidates: Array) -> list[int]:
+        found = are_sums(candidates[places], tally.total[places], tally.sample[places])
+        return places[found].tolist()
+
+    last = summed(tally.last)
+    largest = summed(tally.high)
+    columns = [names[place] for place in last or largest]
     if len(last) > 1 and target in last:
-        return True, [f"Left out the last row, which holds the sums of {shown}: a totals row."]
-    which = "last" if last else "largest"
-    text = (
-        f"The {which} value in {shown} is the sum of the others. Remove it if it is a totals row."
-    )
-    return False, [text] if last or len(largest) > 1 else []
-
-
-def _summed(tally: Tally, places: list[int], which: Array) -> list[int]:
-    """Return the columns in `which` one value is the sum of the others, perhaps rounded."""
-    value, total = which[places], tally.total[places]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        near = np.abs(total / value - 2) < 2e-3
-    sizes = np.abs(np.nan_to_num(tally.sample[places]))
-    smaller = 1.5 * sizes < np.abs(value)[:, None]
-    several = ((smaller & (sizes > 0)).sum(axis=1) > 3) & ((~smaller).sum(axis=1) <= 1)
-    return np.array(places)[near & several].tolist()
+        return True, [warning("left_out_totals", columns=columns)]
+    if last or len(largest) > 1:
+        return False, [warning("perhaps_totals", columns=columns, is_last=bool(last))]
+    return False, []

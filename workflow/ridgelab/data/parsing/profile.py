@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow.compute as pc
 
-from ridgelab.data.parsing import dates, numbers
+from ridgelab.data.parsing import dates
 from ridgelab.data.parsing.date_checks import Doubts
+from ridgelab.files import numbers
 from ridgelab.files.cells import Cells, mask
 from ridgelab.numerics.rows import Array
 

@@ -14,7 +14,8 @@ from ridgelab.data.parsing.column_types import (
     CATEGORY,
     LEFT_OUT,
     NUMBER,
-    Reading,
+    Reason,
+    left_out,
 )
 from ridgelab.data.parsing.converter import LEVELS, MOST_LABELS, Converter
 from ridgelab.data.parsing.in_place import InPlace
@@ -30,6 +31,7 @@ from ridgelab.files.formats import open_source
 from ridgelab.files.headers import Header
 from ridgelab.files.source import PARQUET, SourceFile
 from ridgelab.files.table import Block, Opened, Request
+from ridgelab.notes import note
 from ridgelab.numerics.blocks import NARROW, in_blocks, require_size
 from ridgelab.numerics.overlap import overlapped
 from ridgelab.numerics.rows import LARGEST, Array
@@ -191,13 +193,12 @@ class _Pass:
     def survey(self) -> Survey:
         names, tally, parts = self.converter.names, self.tally, self.parts
         labelled, notes = self.converter.labels, list(self.table.notes)
-        notes += [f"Left out {self.weightless:,} rows of weight 0."] * bool(self.weightless)
+        if self.weightless:
+            notes.append(note("left_out_weightless", rows=self.weightless))
         targets = [names[place] for place in parts.targets]
         unusable = self.rows - tally.rows - self.weightless
         if not tally.rows:
-            return Survey(
-                [], targets, np.empty(0, np.uint32), self.rows, unusable, [], None, notes, []
-            )
+            return Survey([], targets, np.empty(0, np.uint32), self.rows, unusable, [], None, notes)
         self._refuse_tiny_values()
         slots = {
             place: slot for slot, place in enumerate([*self.converter.predictors, *parts.targets])
@@ -223,9 +224,9 @@ class _Pass:
                 fields.append(each if slot is None else replace(each, extent=(low[slot], 0, 0)))
                 continue
             if place in parts.unnamed and slot in undeclared and whole[slot]:
-                reading = Reading(LEFT_OUT, remark="it holds row names")
+                reading = left_out(Reason.ROW_NAMES)
             elif len(labelled.get(place, ())) > MOST_LABELS:
-                reading = Reading(LEFT_OUT, remark="it holds IDs or free text")
+                reading = left_out(Reason.IDS)
             typed = self.table.types and pa.types.is_dictionary(self.table.types[place])
             fields.append(
                 Field(
@@ -249,7 +250,7 @@ class _Pass:
             groups = list(labelled[parts.key]) if parts.key in labelled else None
             key = Key(names[parts.key], groups, np.concatenate(self.kept["keys"]))
         totals, said = number_checks.totals(tally, measured, slots[parts.targets[0]])
-        warnings = [*self.table.warnings, *number_checks.missing_codes(tally, measured), *said]
+        notes += [*number_checks.missing_codes(tally, measured), *said]
         exposure = np.concatenate(self.kept["exposure"]) if self.kept["exposure"] else None
         return Survey(
             fields,
@@ -260,7 +261,6 @@ class _Pass:
             [tally.rows - 1] * totals,
             key,
             notes,
-            warnings,
             self.table.truth if targets == ["y"] else None,
             exposure,
             self.holes,
@@ -287,5 +287,5 @@ class _Pass:
             causes += [f" {self.weightless:,} rows have weight 0."] * bool(self.weightless)
             raise InputError(
                 f"Only {tally.rows} of {self.rows:,} rows can be fitted, and a fit needs at least "
-                "2." + "".join([*causes, *(f" {text}" for text in self.table.warnings)])
+                "2." + "".join(causes)
             )

@@ -5,18 +5,20 @@ from itertools import islice
 import pyarrow as pa
 
 from ridgelab.config.schema import Dialect, Roles
-from ridgelab.data.parsing import number_checks, numbers
+from ridgelab.data.parsing import number_checks
 from ridgelab.data.parsing.column_types import (
     CATEGORY,
     DATE,
-    LEFT_OUT,
     NUMBER,
     Judge,
     Reading,
+    Reason,
     as_missing,
+    left_out,
     profiles,
 )
 from ridgelab.data.parsing.roles import Cast
+from ridgelab.files import numbers
 from ridgelab.files.ambiguities import Problems
 from ridgelab.files.cells import Cells
 from ridgelab.files.headers import Header
@@ -36,25 +38,23 @@ def readings_of(
         if role == "split" and roles.split != "time":
             readings[place] = Reading(CATEGORY)
         elif role == "ID":
-            readings[place] = Reading(LEFT_OUT, remark="it is copied to the predictions")
+            readings[place] = left_out(Reason.COPIED)
         elif role == "target" and pa.types.is_boolean(kind):
             readings[place] = Reading(CATEGORY)
         elif role:
             continue
         elif place in parts.dropped:
-            readings[place] = Reading(LEFT_OUT, remark="it is in data.drop")
+            readings[place] = left_out(Reason.DROPPED)
         elif parts.declared.get(place) == "categorical":
             readings[place] = Reading(CATEGORY)
         elif place in parts.declared:
             continue
         elif place in table.row_names:
-            readings[place] = Reading(LEFT_OUT, remark="it holds row names")
+            readings[place] = left_out(Reason.ROW_NAMES)
         elif pa.types.is_dictionary(kind):  # a categorical of pandas, or a factor of R
             readings[place] = Reading(CATEGORY)
         elif pa.types.is_nested(kind) or "binary" in str(kind):
-            readings[place] = Reading(
-                LEFT_OUT, remark=f"it holds {str(kind).partition('<')[0]} values"
-            )
+            readings[place] = left_out(Reason.NESTED)
     open_ = {place: name for place, name in enumerate(names) if place not in readings}
     dated = {place for place, kind in parts.declared.items() if kind == "dates"}
     found = profiles(table, open_, dialect, {*dated, parts.key})
@@ -91,5 +91,5 @@ def readings_of(
             if number_checks.are_serial_dates(
                 readings[place].values(cells, numbers.codes(dialect.missing))
             ):
-                readings[place] = Reading(DATE, remark="a spreadsheet's serial numbers")
+                readings[place] = Reading(DATE, remark="serial_dates")
     return [readings[place] for place in range(len(names))]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ridgelab.data.parsing.column_types import Reading
 from ridgelab.data.pieces import Piece
 from ridgelab.data.splits import Key
+from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array, Truth
 
 
@@ -56,12 +57,12 @@ class Survey:
     unusable: int
     totals: list[int]
     key: Key | None
-    notes: list[str]
-    warnings: list[str]
+    notes: list[Note]
     truth: Truth | None = None
     exposure: Array | None = None
     holes: list[Holes] = field(default_factory=list)
     pieces: tuple[Piece, ...] = ()
+    without_target: tuple[tuple[int, int], ...] = ()
 
     @property
     def id(self) -> str | None:

@@ -1,18 +1,26 @@
 """One survey from those of a table's shards, or a message on how one of them differs."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ridgelab.data.parsing.column_types import CATEGORY, DATE, LEFT_OUT, NUMBER, Reading
+from ridgelab.data.parsing.column_types import (
+    CATEGORY,
+    DATE,
+    LEFT_OUT,
+    NUMBER,
+    Reading,
+    Reason,
+    left_out,
+)
 from ridgelab.data.parsing.converter import LEVELS, MOST_LABELS
-from ridgelab.data.parsing.numbers import MAGNITUDE
 from ridgelab.data.parsing.survey import Field, Holes, Survey
 from ridgelab.data.pieces import Piece
 from ridgelab.data.splits import Key
 from ridgelab.errors import InputError, listed, quoted
+from ridgelab.files.numbers import MAGNITUDE
+from ridgelab.notes import Note, note
 from ridgelab.numerics.rows import Array
 
 MAX_ROWS = 4 * 10**9
@@ -45,8 +53,9 @@ def united(surveys: Sequence[Survey | None], labels: Sequence[str]) -> Survey:
         rows.append(each.rows + np.uint32(before))
         start, before = start + piece.count, before + each.total
     empty = [label for label, each in zip(labels, surveys, strict=True) if each is None]
-    notes = [f"The table was read in {len(labels):,} parts, with rows numbered straight through."]
-    notes += [f"Skipped {listed(empty, 5)}, with no rows."] * bool(empty)
+    notes = [note("read_in_parts", parts=len(labels))]
+    if empty:
+        notes.append(note("skipped_empty_files", names=empty))
     exposures = [each.exposure for _, each in filled if each.exposure is not None]
     return Survey(
         fields,
@@ -57,7 +66,6 @@ def united(surveys: Sequence[Survey | None], labels: Sequence[str]) -> Survey:
         totals,
         _key([each.key for _, each in filled if each.key]),
         [*notes[len(labels) == 1 :], *_said([(label, each.notes) for label, each in read])],
-        list(_said([(label, each.warnings) for label, each in read])),
         None,
         np.concatenate(exposures) if exposures else None,
         holes,
@@ -96,10 +104,10 @@ def _field(every: Versions, rows: dict[str, int]) -> Field:
         versions = [(label, each) for label, each in every if _has_values(each, rows[label])]
         if any(each.reading.kind != CATEGORY for _, each in versions):
             versions = [pair for pair in versions if not set(pair[1].labels or "?") <= LEVELS]
-        if not versions or any("IDs" in each.reading.remark for _, each in versions):
+        if not versions or any(each.reading.reason == Reason.IDS for _, each in versions):
             each = max(
                 (each for _, each in versions or every),
-                key=lambda each: "IDs" in each.reading.remark,
+                key=lambda each: each.reading.reason == Reason.IDS,
             )
             return Field(each.name, each.reading if versions else _left_out(each), LEFT_OUT)
         gaps = sum(rows.values()) - sum(rows[label] - each.gaps for label, each in versions)
@@ -107,14 +115,12 @@ def _field(every: Versions, rows: dict[str, int]) -> Field:
     fields = [each for _, each in versions]
     labels = list(dict.fromkeys(label for each in fields for label in each.labels))
     if len(labels) > MOST_LABELS and fields[0].role == "predictor":
-        return Field(
-            fields[0].name, Reading(LEFT_OUT, remark="it holds IDs or free text"), LEFT_OUT
-        )
+        return Field(fields[0].name, left_out(Reason.IDS), LEFT_OUT)
     lows, means, highs = np.transpose([each.extent for each in fields])
     shares = [max(rows[label] - each.gaps, 1) for label, each in versions]
     signs = [each.suspicion for each in fields if each.suspicion]
     return replace(
-        max(fields, key=lambda each: bool(each.reading.remark)),
+        max(fields, key=lambda each: bool(each.reading.remark or each.reading.unit)),
         slot=-1,
         labels=labels,
         gaps=gaps,
@@ -124,11 +130,11 @@ def _field(every: Versions, rows: dict[str, int]) -> Field:
 
 
 def _left_out(each: Field) -> Reading:
-    return each.reading if each.role == LEFT_OUT else Reading(LEFT_OUT, remark="it is empty")
+    return each.reading if each.role == LEFT_OUT else left_out(Reason.EMPTY)
 
 
 def _has_values(each: Field, rows: int) -> bool:
-    return each.gaps < rows if each.role == "predictor" else "empty" not in each.reading.remark
+    return each.gaps < rows if each.role == "predictor" else each.reading.reason != Reason.EMPTY
 
 
 def _require_alike(versions: Versions) -> None:
@@ -145,7 +151,7 @@ def _require_alike(versions: Versions) -> None:
         if reading.kind == DATE:
             return "dates", reading.remark * ("first" in reading.remark), ""
         return (
-            "text" if reading.kind == CATEGORY else f"nothing to fit, as {reading.remark}",
+            "text" if reading.kind == CATEGORY else "nothing to fit",
             "",
             "",
         )
@@ -215,11 +221,14 @@ def _key(keys: list[Key]) -> Key | None:
     return Key(keys[0].name, labels, np.concatenate(codes))
 
 
-def _said(remarks: list[tuple[str, list[str]]]) -> Iterator[str]:
-    """Remarks that differ only in their counts are given once."""
-    kinds: dict[str, list[tuple[str, str]]] = {}
-    for label, texts in remarks:
-        for text in texts:
-            kinds.setdefault(re.sub(r"(?<= )\d[\d,]*", "", text), []).append((label, text))
-    for (label, text), *others in kinds.values():
-        yield f"In {label}{f', and likewise in {len(others):,} more' * bool(others)}: {text}"
+def _said(by_file: list[tuple[str, list[Note]]]) -> Iterator[Note]:
+    """Give each kind of note once, as the first file has it, with all the files that have it."""
+    firsts: dict[tuple[str, str], Note] = {}
+    files: dict[tuple[str, str], dict[str, None]] = {}
+    for label, notes in by_file:
+        for each in notes:
+            kind = each.code, each.fields.get("value", "")
+            firsts.setdefault(kind, each)
+            files.setdefault(kind, {})[label] = None
+    for kind, first in firsts.items():
+        yield replace(first, fields=first.fields | {"files": list(files[kind])})
