@@ -58,10 +58,9 @@ def test_least_squares_is_said_to_win_exactly_where_it_does(run):
     assert ("least squares wins on this split" in text) == (plain < 0.9999 * ridge)
     ridge, plain = (row for _, row in tables["scores"].head(2).iterrows())
     (said,) = re.findall(rf"Least squares scores {number(plain.rmse)}(, [^.]*)\.", text)
-    assert ("better" in said) == (
-        plain.rmse < ridge.rmse and number(plain.rmse) != number(ridge.rmse)
-    )
-    assert ("beyond noise" in said) == (plain.excess_lower * plain.excess_upper > 0)
+    matters = max(plain.rmse, ridge.rmse) > 1.01 * min(plain.rmse, ridge.rmse)
+    assert ("better" in said) == (matters and plain.rmse < ridge.rmse)
+    assert ("beyond noise" in said) == (matters and plain.excess_lower * plain.excess_upper > 0)
 
 
 def test_the_terminal_ends_in_twelve_lines_and_counts_the_warnings_that_it_leaves(tmp_path):

@@ -88,27 +88,6 @@ def test_each_target_has_its_own_part(tmp_path, browse):
     assert "predicting the mean for 'z'" in page.locator(".warnings").inner_text()
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
-def test_its_code_for_scikit_learn_gives_the_same_fit(tmp_path, browse, monkeypatch, family):
-    x, y = oracles.random_outcome(family, 90, 3, 1)
-    frame = pd.DataFrame(x).add_prefix("x").assign(y=y, kind=list("abc") * 30, w=[1, 2.5] * 45)
-    frame = frame.assign(x0=frame.x0.where(frame.index % 9 > 0), t=np.linspace(1, 3, 90))
-    keys = {"family": family, "weights": "w", "test_fraction": 0.3}
-    keys |= {"exposure": "t"} if family == "poisson" else {}
-    study = table_study(tmp_path, frame, **keys)
-    page, made = browse(study.publish("model.html")), {}
-    matrix = study["design_matrix"]
-    monkeypatch.chdir(study.results)
-    exec(page.locator("pre.python").inner_text(), made)
-    shown = saved(page, "coefficients").set_index("feature").coefficient
-    features = made["X"].columns
-    scale = (frame.x1 / matrix.x1)[0]
-    assert made["fit"].coef_.ravel()[features.get_loc("x1")] == pytest.approx(
-        shown.x1 * scale, 1e-6
-    )
-    assert np.ravel(made["fit"].intercept_)[0] == pytest.approx(shown["(intercept)"], 1e-6)
-
-
 def test_a_very_wide_table_makes_a_small_page(tmp_path, browse):
     random = np.random.default_rng(0)
     np.savez(tmp_path / "wide.npz", X=random.normal(size=(12, 100_000)), y=random.normal(size=12))

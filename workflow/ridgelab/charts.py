@@ -18,19 +18,25 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Chart(Figure):
-    """`caption` is computed from the run. `cells` tells the report what its heat maps hold."""
+    """A figure with its words.
+
+    `caption` is computed from the run. `cells` tells the report what its heat maps hold.
+    """
 
     def __init__(self, title: str, width: float = 10, height: float = 4.2) -> None:
         super().__init__(figsize=(width, height), layout="constrained")
-        self.title, self.caption = title, ""
+        self.title = title
+        self.caption = ""
         self.cells: list[tuple[Axes, dict[str, Any]]] = []
         self.suptitle(title, fontweight="bold")
 
     def panels(self, columns: int, rows: int = 1, **options: Any) -> Any:
+        """Add a grid of axes, and return them row by row."""
         return self.subplots(rows, columns, squeeze=False, **options).ravel()
 
 
 def line(axes: Axes, x: Any, y: Any, **style: Any) -> None:
+    """Join some points in the order given."""
     sns.lineplot(x=np.asarray(x), y=np.asarray(y), estimator=None, sort=False, ax=axes, **style)
 
 
@@ -43,7 +49,8 @@ def logarithmic(axes: Axes, which: str) -> None:
     """Use log scales with plain-text ticks, since no label is ever parsed as mathematics."""
     for name in which:
         axis = getattr(axes, f"{name}axis")
-        least, most = axis.get_minpos(), max(axis.get_data_interval())
+        least = axis.get_minpos()
+        most = max(axis.get_data_interval())
         if not least <= most < np.inf:  # nothing positive to show
             continue
         axes.set(**{f"{name}scale": "log"})
@@ -59,6 +66,7 @@ def logarithmic(axes: Axes, which: str) -> None:
 
 
 def tick_label(value: float, _: Any = None) -> str:
+    """Write a tick in plain text, with a power of ten if it is very large or small."""
     if value == 0 or 1e-3 <= abs(value) < 1e5:
         return f"{value:,.6g}"
     mantissa, exponent = f"{value:.3e}".split("e")
@@ -74,16 +82,20 @@ def mark(axes: Axes, choice: pd.Series, name: str, color: Any = RED, marker: str
 
 
 def defined(lambda_choices: pd.DataFrame) -> pd.DataFrame:
+    """Return the criteria that have a λ, by name."""
     return lambda_choices.dropna(subset="lambda").set_index("criterion", drop=False)
 
 
 def say_empty(axes: Axes, text: str) -> None:
+    """Say in a panel why it has nothing to show."""
     axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", color=GREY)
 
 
 def left_empty(chart: Chart, why: str) -> Chart:
+    """Shrink a whole figure to the reason why it has nothing to show."""
     chart.set_size_inches(chart.get_figwidth(), 1.2)
-    (axes,), chart.caption = chart.panels(1), why
+    chart.caption = why
+    (axes,) = chart.panels(1)
     axes.set_axis_off()
     say_empty(axes, why)
     return chart

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections import Counter
 from collections.abc import Iterable
 
 CRITERIA = {
@@ -42,17 +43,20 @@ def label(name: str) -> str:
 
 
 def number(value: float, digits: int = 4) -> str:
+    """Write a number to some digits. From a thousand to a billion, it is written in full."""
     if math.isnan(value):
         return "n/a"
     if math.isinf(value):
-        return "∞"
-    whole = min(10**digits - 0.5, 1000) <= abs(value) < 1e9
-    return f"{value:,.0f}" if whole else f"{value:.{digits}g}"
+        return "∞" if value > 0 else "-∞"
+    is_whole = min(10**digits - 0.5, 1000) <= abs(value) < 1e9
+    return f"{value:,.0f}" if is_whole else f"{value:.{digits}g}"
 
 
 def digits_of(share: float) -> int:
     """Return enough digits to show what a share near 1 falls short by."""
-    return min(1 - math.floor(math.log10(1 - share)), 8) if 0.99 < share < 1 else 3
+    if not 0.99 < share < 1:
+        return 3
+    return min(1 - math.floor(math.log10(1 - share)), 8)
 
 
 def compact(value: float) -> str:
@@ -66,25 +70,37 @@ def compact(value: float) -> str:
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * int(count != 1)}"
+    """Write a count with its noun, as in "1 row" and "2 rows"."""
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def joined(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    """Join some items as "a, b and c"."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def capitalised(text: str) -> str:
+    """Begin with a capital, and leave the other letters as they are."""
+    return text[:1].upper() + text[1:]
 
 
 def pair(alpha: float, beta: float) -> str:
+    """Write a cell of a map."""
     return f"({alpha:g}, {beta:g})"
 
 
 def duration(seconds: float) -> str:
-    unit, size = next(
-        u for u in (("h", 3600), ("min", 60), ("s", 1)) if seconds >= 2 * u[1] or u[1] == 1
-    )
-    return f"{max(seconds / size, 1):,.0f} {unit}"
+    """Write a time roughly, in the largest unit of which it has two."""
+    for unit, size in (("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{max(seconds, 1):.0f} s"
 
 
 def cut_replicates(drawn: int, asked: int) -> str:
+    """Say that replicates were left out, as a run does both before them and at its end."""
     return (
         f"Only {drawn:,} of the {asked:,} replicates are drawn, because each is slow on data of "
         "this size. Raise replicates.max_minutes for more."
@@ -92,37 +108,60 @@ def cut_replicates(drawn: int, asked: int) -> str:
 
 
 def printable(text: str) -> str:
-    """A column's name must not reach the terminal as a control sequence."""
+    """Blank any control characters, so that a column's name cannot steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 def paragraph(text: str) -> str:
+    """Wrap a text for the terminal."""
     return textwrap.fill(printable(text), 100, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def short(name: str, most: int = 24) -> str:
     """Fit a user's text into a label."""
     text = printable(name)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
-
-
-def _shared(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+    if len(text) <= most:
+        return text
+    half = most // 2
+    return f"{text[:half]}…{text[1 - half :]}"
 
 
 def distinct(names: Iterable[str], most: int = 24) -> list[str]:
     """Shorten names. Those that would then look alike show the part in which they differ."""
-    names = list(map(printable, names))
-    labels = [short(name, most) for name in names]
-    for place, name in enumerate(names):
-        twins = [other for other in names if other != name and short(other, most) == labels[place]]
+    names = [printable(name) for name in names]
+    labels = []
+    for name in names:
+        text = short(name, most)
+        twins = [other for other in names if other != name and short(other, most) == text]
         if twins and len(name) > most:
-            parting = max(_shared(name, other) for other in twins)
-            start = max(name.rfind(" ", 0, parting) + 1, parting - most // 4)
-            head, end = name[: min(most // 3, start)], start + most - most // 3 - 2
-            labels[place] = f"{head}…{name[start:end]}{'…' * (end < len(name))}"
-    return [
-        f"{text} ({labels[:place].count(text) + 1})" if labels.count(text) > 1 else text
-        for place, text in enumerate(labels)
-    ]
+            text = _where_it_differs(name, twins, most)
+        labels.append(text)
+    return _numbered(labels)
+
+
+def _where_it_differs(name: str, twins: list[str], most: int) -> str:
+    """Show a name's start, and then the word in which it parts from the nearest of its twins."""
+    parting = max(_shared_start(name, other) for other in twins)
+    word = name.rfind(" ", 0, parting) + 1
+    start = max(word, parting - most // 4)
+    end = start + most - most // 3 - 2
+    head = name[: min(most // 3, start)]
+    text = f"{head}…{name[start:end]}"
+    return f"{text}…" if end < len(name) else text
+
+
+def _shared_start(one: str, other: str) -> int:
+    """Count the characters with which two texts both begin."""
+    shortest = min(len(one), len(other))
+    return next((place for place in range(shortest) if one[place] != other[place]), shortest)
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    """Number the labels that are still alike."""
+    totals = Counter(labels)
+    seen: Counter[str] = Counter()
+    numbered = []
+    for text in labels:
+        seen[text] += 1
+        numbered.append(f"{text} ({seen[text]})" if totals[text] > 1 else text)
+    return numbered

@@ -1,17 +1,19 @@
 """The answers, in sentences. Each is given only if the run has the tables for it."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from ridgelab.engine.tables import Tables
+from ridgelab.families.registry import family_named
+from ridgelab.notes import NOTE
 from ridgelab.report.advice import of_grid, of_tuning
-from ridgelab.report.verdict import in_brief, of_penalty, of_scores
+from ridgelab.report.comparison import SAME, each_target
+from ridgelab.report.fit_checks import one_row_decides
+from ridgelab.report.verdict import in_brief, of_penalty, of_scores, selected_of
 from ridgelab.ridge.targets import of_first
 from ridgelab.wording import number
-
-Tables = Mapping[str, pd.DataFrame]
 
 SEVERITY = (
     (1e4, "Severely ill-conditioned"),
@@ -19,114 +21,144 @@ SEVERITY = (
     (100, "Mildly ill-conditioned"),
 )
 """By the condition number of the standardised XᵀX: Belsley's indices 100, 30 and 10, squared."""
+
 MOST_TARGETS = 3
 
 
 def answers(tables: Tables) -> dict[str, list[str]]:
     """Return each question's sentences, the answer first."""
-    every, tables = tables, of_first(tables)
-    questions = {
-        "How ill-conditioned is it?": conditioning(tables) if "diagnosis" in tables else (),
-        "Which λ?": _penalty(tables) if {"lambda_choices", "model_scores"} <= set(tables) else (),
-        "How well does it predict?": _predictions(every)
-        if {"scores", "model_notes"} <= set(tables)
-        else (),
-        "Which line search?": of_tuning(tables) if {"tuned", "objective"} <= set(tables) else (),
-        "Which (α, β)?": of_grid(tables) if "descent" in tables else (),
-    }
-    return {
-        question: said for question, sentences in questions.items() if (said := list(sentences))
-    }
+    first = of_first(tables)
+    found = {}
+    if "diagnosis" in tables:
+        found["How ill-conditioned is it?"] = list(conditioning(first))
+    if "lambda_choices" in tables and "model_scores" in tables:
+        found["Which λ?"] = list(_penalty(first))
+    if "scores" in tables and "model_notes" in tables:
+        found["How well does it predict?"] = list(_predictions(tables))
+    if "tuned" in tables and "objective" in tables:
+        found["Which line search?"] = list(of_tuning(first))
+    if "descent" in tables:
+        found["Which (α, β)?"] = list(of_grid(first))
+    return {question: sentences for question, sentences in found.items() if sentences}
 
 
 def description(tables: Tables) -> str:
     """Say what was fitted, and how the file was read."""
-    study, notes = tables["diagnosis"].iloc[0], tables["data_notes"]
-    fitted = (
+    study = tables["diagnosis"].iloc[0]
+    scaling = "standardised" if study.standardized else "not standardised"
+    intercept = "an intercept" if study.intercept else "no intercept"
+    said = [
         f"{study.n_train:,} training rows, {study.n_test:,} test rows and {study.p:,} features, "
-        f"{'' if study.standardized else 'not '}standardised, "
-        f"with {'an' if study.intercept else 'no'} intercept."
-    )
-    if len(targets := tables["diagnosis"].target) > 1:
-        fitted += f" λ, figures and descent are for {targets[0]!r}, of {len(targets):,} targets."
-    return " ".join([fitted, *notes.text[notes.level == "note"]])
+        f"{scaling}, with {intercept}."
+    ]
+    if (targets := len(tables["diagnosis"])) > 1:
+        said.append(f"λ, figures and descent are for {study.target!r}, of {targets:,} targets.")
+    notes = tables["data_notes"]
+    return " ".join([*said, *notes.text[notes.level == NOTE]])
 
 
 def conditioning(tables: Tables) -> Iterator[str]:
+    """Grade the features' conditioning, and then name the columns that cause it."""
     study = tables["diagnosis"].iloc[0]
-    grade, as_fitted = (
-        next((name for at, name in SEVERITY if condition >= at), "Well-conditioned")
-        for condition in (study.cond_gram_scaled, study.cond_gram)
-    )
-    if study["rank"] < study.p:
-        yield f"Singular: the rank is {study['rank']:,} for {study.p:,} features."
-    elif study.standardized and grade != as_fitted:
-        # The loss's curvature and unpenalised columns can also part the two.
-        plain = study.family == "gaussian" and "features" in tables
-        why = ", with dummies unscaled" if plain and tables["features"].penalized.all() else ""
-        yield (
-            f"{grade}: cond(XᵀX) is {number(study.cond_gram_scaled)} with every feature "
-            f"standardised, and {number(study.cond_gram)} as fitted{why}."
-        )
-    elif study.standardized:
-        yield (
-            f"{grade}: cond(XᵀX) is {number(study.cond_gram)} after standardising, and "
-            f"{number(study.cond_gram_raw)} before."
-        )
-    else:
-        yield (
-            f"{grade}: cond(XᵀX) is {number(study.cond_gram)}, and would be "
-            f"{number(study.cond_gram_scaled)} after standardising."
-        )
-    if study.family != "gaussian":
+    yield _graded(tables)
+    if not family_named(study.family).is_quadratic:
         yield "That is with each row weighted by the loss's curvature at the fit."
-    yield from re.split(r"(?<=dependent\.) ", study.summary)
+    yield study.summary
     yield f"At the selected λ, the condition number is {number(study.cond_gram_ridge)}."
 
 
+def _grade(condition: float) -> str:
+    return next((name for least, name in SEVERITY if condition >= least), "Well-conditioned")
+
+
+def _graded(tables: Tables) -> str:
+    """Put the grade beside the condition number that earned it."""
+    study = tables["diagnosis"].iloc[0]
+    if study["rank"] < study.p:
+        return f"Singular: the rank is {study['rank']:,} for {study.p:,} features."
+
+    grade = _grade(study.cond_gram_scaled)
+    scaled = number(study.cond_gram_scaled)
+    fitted = number(study.cond_gram)
+    if not study.standardized:
+        return f"{grade}: cond(XᵀX) is {fitted}, and would be {scaled} after standardising."
+    if grade == _grade(study.cond_gram):
+        raw = number(study.cond_gram_raw)
+        return f"{grade}: cond(XᵀX) is {fitted} after standardising, and {raw} before."
+
+    # The loss's curvature and unpenalised columns can also part the two.
+    all_penalised = "features" in tables and tables["features"].penalized.all()
+    why = ""
+    if all_penalised and family_named(study.family).is_quadratic:
+        why = ", with dummies unscaled"
+    return (
+        f"{grade}: cond(XᵀX) is {scaled} with every feature standardised, and {fitted} as "
+        f"fitted{why}."
+    )
+
+
 def _penalty(tables: Tables) -> Iterator[str]:
+    family = family_named(tables["diagnosis"].family.iloc[0])
+    yield from of_penalty(tables["lambda_choices"], family.other_tools)
+    if "features" in tables and "model" in tables:
+        yield from _distance_from_the_truth(tables)
+    if family.is_quadratic:
+        yield from _test_mse(tables)
+    else:
+        yield from _test_deviance(tables)
+
+
+def _distance_from_the_truth(tables: Tables) -> Iterator[str]:
+    truth = tables["features"].set_index("feature").true_weight
+    if truth.notna().all() and truth.any():
+        errors = tables["model"].set_index("feature").ridge[truth.index] - truth
+        share = np.linalg.norm(errors) / np.linalg.norm(truth)
+        yield f"At the selected λ, ‖w − w_true‖ is {number(100 * share, 3)}% of ‖w_true‖."
+
+
+def _test_deviance(tables: Tables) -> Iterator[str]:
+    deviance = tables["model_scores"].test_deviance.iloc[0]
+    if pd.isna(deviance):
+        return
+    if selected_of(tables["lambda_choices"]).criterion == "test_deviance":
+        standing = "optimistic, since they chose λ"
+    else:
+        standing = "honest, since they did not choose λ"
+    yield f"The test rows' mean deviance is {number(deviance)}, which is {standing}."
+
+
+def _test_mse(tables: Tables) -> Iterator[str]:
+    ridge, plain = tables["model_scores"].test_mse.iloc[[0, -1]]
+    if np.isnan(ridge):
+        return
+    outcome = ", so least squares wins on this split" if plain < (1 - SAME) * ridge else ""
+    yield f"Test MSE is {number(ridge)}, against {number(plain)} for least squares{outcome}."
+
     choices = tables["lambda_choices"].set_index("criterion")
-    selected = choices[choices.selected].iloc[0]
-    yield from of_penalty(tables["lambda_choices"])
-    if {"features", "model"} <= set(tables):
-        truth = tables["features"].set_index("feature").true_weight
-        if truth.notna().all() and truth.any():
-            errors = tables["model"].set_index("feature").ridge[truth.index] - truth
-            share = np.linalg.norm(errors) / np.linalg.norm(truth)
-            yield f"At the selected λ, ‖w − w_true‖ is {number(100 * share, 3)}% of ‖w_true‖."
-    scale = " in the logarithm" * (tables["diagnosis"]["transform"].iloc[0] == "log")
-    ridge, plain = (scores := tables["model_scores"]).test_mse.iloc[[0, -1]]
-    if "test_deviance" in scores:
-        if pd.notna(held := scores.test_deviance.iloc[0]):
-            chose = selected.name == "test_deviance"
-            part = (
-                "optimistic, since they chose λ" if chose else "honest, since they did not choose λ"
-            )
-            yield f"The test rows' mean deviance is {number(held)}, which is {part}."
-    elif not np.isnan(ridge):
-        lost = ", so least squares wins on this split" * bool(plain < ridge * (1 - 1e-4))
-        yield f"Test MSE is {number(ridge)}, against {number(plain)} for least squares{lost}."
-        test, honest = choices.loc["test_mse"], choices.loc["loo"]
-        if selected.name == "test_mse":
-            yield (
-                "That is optimistic, since the test rows chose λ. Leave-one-out, which never sees "
-                f"them, picks {number(honest['lambda'])} and scores "
-                f"{number(honest.test_mse)}{scale}."
-            )
-        else:
-            yield (
-                "The test rows played no part in the choice. Tuned on them, λ would be "
-                f"{number(test['lambda'])}, with an optimistic MSE of {number(test.value)}{scale}."
-            )
+    scale = " in the logarithm" if tables["diagnosis"]["transform"].iloc[0] == "log" else ""
+    if choices.selected["test_mse"]:
+        honest = choices.loc["loo"]
+        yield (
+            "That is optimistic, since the test rows chose λ. Leave-one-out, which never sees "
+            f"them, picks {number(honest['lambda'])} and scores {number(honest.test_mse)}{scale}."
+        )
+    else:
+        tuned = choices.loc["test_mse"]
+        yield (
+            "The test rows played no part in the choice. Tuned on them, λ would be "
+            f"{number(tuned['lambda'])}, with an optimistic MSE of {number(tuned.value)}{scale}."
+        )
 
 
 def _predictions(tables: Tables) -> Iterator[str]:
-    scores, notes = tables["scores"], tables["model_notes"]
+    scores = tables["scores"]
     if "target" in scores:
-        each = [rows for _, rows in scores.groupby("target", sort=False)]
-        for rows in each[:MOST_TARGETS]:
-            yield f"For {rows.target.iloc[0]!r}: {in_brief(rows)}"
-        yield from [f"The table scores has all {len(each):,} targets."] * (len(each) > MOST_TARGETS)
+        targets = each_target(scores)
+        for target, rows in targets[:MOST_TARGETS]:
+            yield f"For {target!r}: {in_brief(rows)}"
+        if len(targets) > MOST_TARGETS:
+            yield f"The table scores has all {len(targets):,} targets."
     else:
-        yield from of_scores(scores)
-    yield from notes.text[notes.level == "note"]
+        yield from of_scores(scores, judged=not one_row_decides(tables, None))
+    notes = tables["model_notes"]
+    yield from notes.text[notes.level == NOTE]

@@ -9,30 +9,35 @@ from ridgelab.planning import derived
 
 
 class Entry(NamedTuple):
-    """`function`, in a folder's `figures`, takes each of `tables` by name."""
+    """A figure. `function`, in a folder's `figures`, takes each of `tables` by name."""
 
     function: str
     tables: str
     when: Callable[[Any], Any] = always
     """Whether a config calls for the figure."""
+
     target: str = "all"
 
     @property
     def code(self) -> Code:
+        """The function that draws it."""
         return Code(self.function.replace(".", ".figures.", 1))
 
 
-PATH, truth = "lambda_path lambda_choices", derived.has_truth
-SWEEP = derived.points, "sweep"
+def _of_a_sweep(function: str, tables: str) -> Entry:
+    return Entry(function, tables, when=derived.points, target="sweep")
+
+
+PATH = "lambda_path lambda_choices"
 FIGURES = {
     "01_demonstration": Entry(
         "descent.demonstration:draw", "demonstration demonstration_weights objective"
     ),
-    "02_weight_error": Entry("ridge.truth:weight_error", PATH, truth),
+    "02_weight_error": Entry("ridge.truth:weight_error", PATH, derived.has_truth),
     "03_signal_and_null": Entry("ridge.truth:signal_and_null", PATH, derived.is_synthetic),
     "04_spectrum": Entry("ridge.conditioning:eigenvalues", "spectrum filter_factors diagnosis"),
     "05_train_and_test": Entry("ridge.penalty:train_and_test", PATH),
-    "06_bias_and_variance": Entry("ridge.truth:bias_and_variance", PATH, truth),
+    "06_bias_and_variance": Entry("ridge.truth:bias_and_variance", PATH, derived.has_truth),
     "07_gradient_map": Entry("descent.grids:gradient_map", "descent objective"),
     "08_objective_samples": Entry("descent.histories:samples", "histories objective"),
     "09_gradient_panels": Entry("descent.histories:gradient_panels", "histories"),
@@ -58,17 +63,47 @@ FIGURES = {
     "25_solvers": Entry("explanation.solvers:draw", "solvers"),
     "26_solver_histories": Entry("explanation.solvers:histories", "solver_histories"),
     "27_tuned": Entry("explanation.tuned:draw", "tuned objective spectrum", derived.searches),
-    "sweep_maps": Entry("explanation.sweep:maps", "sweep_descent", *SWEEP),
-    "sweep_costs": Entry("explanation.sweep:costs", "sweep_descent", *SWEEP),
-    "sweep_lambdas": Entry("explanation.sweep:lambdas", "sweep_lambdas", *SWEEP),
+    "sweep_maps": _of_a_sweep("explanation.sweep:maps", "sweep_descent"),
+    "sweep_costs": _of_a_sweep("explanation.sweep:costs", "sweep_descent"),
+    "sweep_lambdas": _of_a_sweep("explanation.sweep:lambdas", "sweep_lambdas"),
 }
-REPORT_READS = ["diagnosis", "data_notes", "lambda_choices", "ridge_fits", "model", "model_scores"]
-REPORT_READS += ["descent", "roundoff", "objective", "atlas", "replicates", "recommendation"]
-REPORT_READS += ["solvers", "findings", "workload", "scores", "model_notes"]
-REPORT_READS += ["tuned", "outlook", "spread", "features", "search_grids", "components"]
-REPORT_READS += ["cell_histories"]
-MODEL_READS = ["diagnosis", "features", "columns", "data_notes", "lambda_choices", "lambda_path"]
-MODEL_READS += ["ridge_trace"]
+REPORT_READS = [
+    "diagnosis",
+    "data_notes",
+    "lambda_choices",
+    "ridge_fits",
+    "model",
+    "model_scores",
+    "descent",
+    "roundoff",
+    "objective",
+    "atlas",
+    "replicates",
+    "recommendation",
+    "solvers",
+    "findings",
+    "workload",
+    "scores",
+    "model_notes",
+    "tuned",
+    "outlook",
+    "spread",
+    "features",
+    "search_grids",
+    "components",
+    "cell_histories",
+]
+MODEL_READS = [
+    "diagnosis",
+    "features",
+    "columns",
+    "data_notes",
+    "lambda_choices",
+    "lambda_path",
+    "ridge_trace",
+]
+"""The tables that the model's page reads from the fit on all rows."""
+
 EVIDENCE = {
     1: "03 05",
     2: "01",

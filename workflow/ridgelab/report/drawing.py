@@ -21,8 +21,17 @@ from ridgelab.ridge.targets import of_first
 DPI = 130
 LARGE = 250_000
 """A figure whose SVG has more bytes goes into the page as PNG."""
-CJK_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Zen Hei"]
-CJK_FONTS += ["WenQuanYi Micro Hei", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS"]
+
+CJK_FONTS = [
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "WenQuanYi Zen Hei",
+    "WenQuanYi Micro Hei",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "Arial Unicode MS",
+]
 
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the SVG still holds the text
@@ -30,7 +39,9 @@ warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the SVG still
 
 @cache
 def theme() -> dict[Any, Any]:
+    """Return Matplotlib's settings for every figure."""
     installed = {font.name for font in font_manager.fontManager.ttflist}
+    cjk_fonts = [name for name in CJK_FONTS if name in installed]
     return {
         **sns.axes_style("whitegrid"),
         **sns.plotting_context("paper", font_scale=1.15),
@@ -38,7 +49,7 @@ def theme() -> dict[Any, Any]:
         "axes.titley": 1.0,  # spares a costly search for room above each panel
         "grid.color": "0.9",
         "legend.fontsize": 9,
-        "font.family": ["DejaVu Sans", *[f for f in CJK_FONTS if f in installed][:1], "sans-serif"],
+        "font.family": ["DejaVu Sans", *cjk_fonts[:1], "sans-serif"],
         "font.sans-serif": ["DejaVu Sans"],
         "text.parse_math": False,  # a column may be called $x$
         "pdf.fonttype": 42,  # journals refuse the default, Type 3
@@ -48,7 +59,7 @@ def theme() -> dict[Any, Any]:
 
 
 def render(draw: Callable[..., Chart], tables: Tables, name: str, pdf: bool) -> dict[str, Any]:
-    png, svg, pages = io.BytesIO(), io.BytesIO(), io.BytesIO()
+    """Return the bytes of a figure's files, and under "for_page" what the report shows of it."""
     with style.context(["default", theme()]):  # whatever a user's matplotlibrc says
         chart = draw(**of_first(tables))
         # Lay it out once, so that both files and the report agree on where each cell is.
@@ -56,15 +67,27 @@ def render(draw: Callable[..., Chart], tables: Tables, name: str, pdf: bool) -> 
         FigureCanvasAgg(chart)
         chart.get_layout_engine().execute(chart)  # type: ignore[union-attr]
         chart.set_layout_engine(None)
-        chart.savefig(png, format="png", dpi=DPI, metadata={"Software": SIGNATURE})
-        chart.savefig(svg, format="svg", dpi=DPI, metadata={"Creator": SIGNATURE, "Date": None})
+        png = _saved(chart, format="png", dpi=DPI, metadata={"Software": SIGNATURE})
+        svg = _saved(chart, format="svg", dpi=DPI, metadata={"Creator": SIGNATURE, "Date": None})
+        files = {f"{name}.png": png, f"{name}.svg": svg}
         if pdf:
-            chart.savefig(
-                pages, format="pdf", metadata={"Creator": SIGNATURE, "CreationDate": None}
-            )
+            undated = {"Creator": SIGNATURE, "CreationDate": None}
+            files[f"{name}.pdf"] = _saved(chart, format="pdf", metadata=undated)
         maps = [{"box": axes.get_position().bounds, **cells} for axes, cells in chart.cells]
-    shown = {"name": name, "title": chart.title, "caption": chart.caption, "maps": maps}
-    kind, image = ("svg+xml", svg) if svg.tell() < LARGE else ("png", png)
-    shown |= {"kind": f"image/{kind}", "image": base64.b64encode(image.getvalue()).decode()}
-    files = {"png": png, "svg": svg, "pdf": pages}
-    return {f"{name}.{kind}": file.getvalue() for kind, file in files.items()} | {"for_page": shown}
+
+    kind, image = ("image/svg+xml", svg) if len(svg) < LARGE else ("image/png", png)
+    for_page = {
+        "name": name,
+        "title": chart.title,
+        "caption": chart.caption,
+        "maps": maps,
+        "kind": kind,
+        "image": base64.b64encode(image).decode(),
+    }
+    return {**files, "for_page": for_page}
+
+
+def _saved(chart: Chart, **options: Any) -> bytes:
+    file = io.BytesIO()
+    chart.savefig(file, **options)
+    return file.getvalue()

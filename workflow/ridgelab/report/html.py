@@ -25,7 +25,10 @@ PLOTLY = "plotly/package_data/plotly.min.js"
 
 @dataclass(frozen=True)
 class Table:
-    """A cell is its text and, if it is a number, its exact value. `total` counts rows not shown."""
+    """A table as a page shows it.
+
+    A cell is its text and, if it is a number, its exact value. `total` also counts rows not shown.
+    """
 
     name: str
     headings: list[str]
@@ -45,21 +48,32 @@ def tabulated(
     shown = [column for column in headings if column in frame and frame[column].notna().any()]
     numeric = [frame[column].dtype.kind in "iuf" for column in shown]
 
-    def cell(column: str, value: Any) -> tuple[str, str]:
-        if pd.isna(value):
-            return "", ""
-        if isinstance(value, str):
-            return label(value) if column in labelled else value, ""
-        if isinstance(value, bool):
-            return "yes" * value, ""
-        return f"{value:,}" if isinstance(value, int) else number(value), repr(value)
+    columns = [
+        [_cell(value, is_code=column in labelled) for value in frame[column].head(most).tolist()]
+        for column in shown
+    ]
+    return Table(
+        name=name,
+        headings=[headings[column] for column in shown],
+        numeric=numeric,
+        rows=[list(row) for row in zip(*columns, strict=True)],
+        total=len(frame),
+    )
 
-    columns = [[cell(name, value) for value in frame[name].head(most).tolist()] for name in shown]
-    rows = list(map(list, zip(*columns, strict=True)))
-    return Table(name, [headings[column] for column in shown], numeric, rows, len(frame))
+
+def _cell(value: Any, is_code: bool) -> tuple[str, str]:
+    if pd.isna(value):
+        return "", ""
+    if isinstance(value, str):
+        return (label(value) if is_code else value), ""
+    if isinstance(value, bool):
+        return ("yes" if value else ""), ""
+    text = f"{value:,}" if isinstance(value, int) else number(value)
+    return text, repr(value)
 
 
 def render(template: Path, about: dict[str, Any], **context: Any) -> str:
+    """Fill a page's template. `about` describes the run, for the footer."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).with_name("html_assets")]),
         autoescape=True,
@@ -75,9 +89,10 @@ def render(template: Path, about: dict[str, Any], **context: Any) -> str:
 
 @cache
 def _plotly() -> dict[str, str]:
-    """Packed, the library leaves a page small enough to send. The browser unpacks it."""
+    """Pack the library, so that a page is small enough to send. The browser unpacks it."""
     installed = metadata.distribution("plotly")
-    packed = gzip.compress(Path(str(installed.locate_file(PLOTLY))).read_bytes(), 2, mtime=0)
+    script = Path(str(installed.locate_file(PLOTLY))).read_bytes()
+    packed = gzip.compress(script, compresslevel=2, mtime=0)
     return {"version": installed.version, "packed": Markup(base64.b64encode(packed).decode())}
 
 
@@ -98,5 +113,5 @@ def _as_data(value: Any) -> Markup:
 
 
 def rounded(values: Any) -> list[float]:
-    """Six digits are more than a chart can show, and a third of the bytes."""
+    """Keep six digits, which are more than a chart can show, and a third of the bytes."""
     return [float(f"{value:.6g}") for value in np.asarray(values, float).tolist()]

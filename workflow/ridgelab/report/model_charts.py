@@ -1,174 +1,265 @@
 """The model page's charts of one target, as Plotly's data and layout."""
 
+import math
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from ridgelab.families.family import Family
 from ridgelab.report.html import rounded
 from ridgelab.wording import distinct, label, number, printable
 
-MOST_POINTS, MOST_BARS, MOST_NAMED, MOST_PATHS = 2000, 20, 8, 40
-GREY, LOG = "#8a93a0", {"type": "log", "exponentformat": "power"}
+Json: TypeAlias = dict[str, Any]
+
+MOST_POINTS = 2000
+MOST_BARS = 20
+MOST_NAMED = 8
+MOST_PATHS = 40
+
+ALWAYS_SHOWN = 20
+"""So many of the worst rows are drawn, however the rest are thinned."""
+
+GREY = "#8a93a0"
+LOG = {"type": "log", "exponentformat": "power"}
+FULL_HEIGHT = {"yref": "paper", "y0": 0, "y1": 1}
 
 
 @dataclass(frozen=True)
 class Plot:
+    """A chart with its words. `spec` is what Plotly draws, and `height` is in pixels."""
+
     title: str
     caption: str
-    spec: dict[str, Any]
+    spec: Json
     height: int = 340
 
 
-def _plot(data: list[dict[str, Any]], x: str, y: str, **more: Any) -> dict[str, Any]:
-    axes = {
-        f"{a}axis": {"title": {"text": t}, **more.pop(a * 2, {})} for a, t in (("x", x), ("y", y))
-    }
-    return {"data": data, "layout": axes | {"showlegend": len(data) > 1} | more}
+def _axis(title: str, **settings: Any) -> Json:
+    return {"title": {"text": title}, **settings}
+
+
+def _spec(traces: list[Json], x: Json, y: Json, **layout: Any) -> Json:
+    defaults = {"xaxis": x, "yaxis": y, "showlegend": len(traces) > 1}
+    return {"data": traces, "layout": defaults | layout}
 
 
 def _plain(text: str) -> str:
-    """Plotly reads tags and entities in its labels."""
+    """Escape a user's text, since Plotly reads tags and entities in its labels."""
     return escape(printable(text), quote=False)
 
 
-def _marker(lam: float) -> list[dict[str, Any]]:
-    return [{"type": "line", "x0": lam, "x1": lam, "yref": "paper", "y0": 0, "y1": 1}] * (lam > 0)
+def _marker(lam: float) -> list[Json]:
+    """Return a line at λ, if a logarithmic axis can show it."""
+    if lam <= 0:
+        return []
+    return [{"type": "line", "x0": lam, "x1": lam, **FULL_HEIGHT}]
 
 
-def coefficients(table: pd.DataFrame, unit: str) -> Plot:
-    """`table` has the largest effects first."""
-    every = table.dropna(subset="standardised")
-    top, places = every.head(MOST_BARS), np.arange(min(len(every), MOST_BARS))
-    below, above = top.standardised - top.low, top.high - top.standardised
-    hover = [f"{_plain(row.feature)}<br>{number(row.standardised)}" for row in top.itertuples()]
-    bars = {"array": rounded(above), "arrayminus": rounded(below), "width": 0, "thickness": 2}
-    points = {"x": rounded(top.standardised), "y": places, "error_x": bars, "mode": "markers"}
-    names = list(map(_plain, distinct(top.feature.tolist(), 30)))
-    ticks = {
-        "tickvals": places,
-        "ticktext": names,
-        "range": [len(top) - 0.5, -0.5],
-        "zeroline": False,
+def _diagonal(low: float, high: float) -> list[Json]:
+    return [{"type": "line", "x0": low, "x1": high, "y0": low, "y1": high}]
+
+
+def coefficients(effects: pd.DataFrame, unit: str) -> Plot:
+    """Show the first of the `effects`, which are the largest, with their intervals."""
+    every = effects.dropna(subset="standardised")
+    top = every.head(MOST_BARS)
+    places = np.arange(len(top))
+    points = {
+        "x": rounded(top.standardised),
+        "y": places,
+        "error_x": {
+            "array": rounded(top.high - top.standardised),
+            "arrayminus": rounded(top.standardised - top.low),
+            "width": 0,
+            "thickness": 2,
+        },
+        "mode": "markers",
+        "hovertext": [
+            f"{_plain(row.feature)}<br>{number(row.standardised)}" for row in top.itertuples()
+        ],
+        "hoverinfo": "text",
+        "marker": {"size": 8},
     }
-    data = [points | {"hovertext": hover, "hoverinfo": "text", "marker": {"size": 8}}]
-    spec = _plot(data, "standardised coefficient", "", yy=ticks, xx={"rangemode": "tozero"})
-    some = f" These are the {len(top)} largest of {len(every):,}." * (len(top) < len(every))
-    caption = f"The change in {unit} when a feature rises by one standard deviation.{some}"
-    return Plot("Effects, with their intervals", caption, spec, max(110 + 20 * len(top), 220))
+    names = _axis(
+        "",
+        tickvals=places,
+        ticktext=[_plain(name) for name in distinct(top.feature.tolist(), 30)],
+        range=[len(top) - 0.5, -0.5],
+        zeroline=False,
+    )
+    spec = _spec([points], _axis("standardised coefficient", rangemode="tozero"), names)
+
+    title = "Effects, with their intervals" if top.low.notna().any() else "Effects"
+    caption = f"The change in {unit} when a feature rises by one standard deviation."
+    if len(top) < len(every):
+        caption += f" These are the {len(top)} largest of {len(every):,}."
+    return Plot(title, caption, spec, height=max(110 + 20 * len(top), 220))
 
 
 def _moving(path: pd.DataFrame, lam: float) -> pd.DataFrame:
     """Leave out the ends of the search, where the fit no longer changes."""
-    low, high = path.df.min(), path.df.max()
-    inside = path["lambda"][path.df.between(low + 0.02, high - 0.02)]
-    ends = [*inside.iloc[[0, -1]], *[lam] * (lam > 0)] if len(inside) else path["lambda"]
-    return path[path["lambda"].between(min(ends) / 3, max(ends) * 3)]
+    lambdas = path["lambda"]
+    inside = lambdas[path.df.between(path.df.min() + 0.02, path.df.max() - 0.02)].tolist()
+    if not inside:
+        return path
+    if lam > 0:
+        inside.append(lam)
+    return path[lambdas.between(min(inside) / 3, max(inside) * 3)]
 
 
-def paths(trace: pd.DataFrame, table: pd.DataFrame, path: pd.DataFrame, lam: float) -> Plot:
-    top = table[table.feature.isin(trace.feature.unique())].head(MOST_PATHS)
-    kept = trace[
-        trace.feature.isin(top.feature) & trace["lambda"].isin(_moving(path, lam)["lambda"])
-    ]
+def paths(trace: pd.DataFrame, effects: pd.DataFrame, path: pd.DataFrame, lam: float) -> Plot:
+    """Show how the largest effects shrink as λ grows."""
+    top = effects[effects.feature.isin(trace.feature.unique())].head(MOST_PATHS)
+    is_moving = trace["lambda"].isin(_moving(path, lam)["lambda"])
+    kept = trace[is_moving & trace.feature.isin(top.feature)]
     weights = kept.pivot(index="lambda", columns="feature", values="weight")
-    data: list[dict[str, Any]] = []
-    names = distinct(top.feature.tolist(), 24)
-    for place, row in enumerate(top.itertuples() if len(weights) else ()):
-        line = {"x": rounded(weights.index), "name": _plain(names[place]), "mode": "lines"}
-        line |= {"y": rounded(weights[row.feature] * row.deviation / row.scale)}
-        faint = {"line": {"color": GREY, "width": 0.6}, "showlegend": False}
-        data.append(
-            line | {"hoverlabel": {"namelength": -1}} | (faint if place >= MOST_NAMED else {})
-        )
+    lines = _path_lines(top, weights) if len(weights) else []
+
+    x = _axis("λ", **LOG)
+    y = _axis("standardised coefficient")
     reach = 2.5 * float(top.standardised.abs().max())
-    wild = reach > 0 and max((max(map(abs, each["y"])) for each in data), default=0) > 4 * reach
-    y = {"range": [-reach, reach]} if wild else {}
-    least = max(lam / 1000, weights.index.min()) if wild else 0
-    x = LOG | {"range": np.log10([least, weights.index.max()])} if wild else LOG
-    spec = _plot(data, "λ", "standardised coefficient", xx=x, yy=y, shapes=_marker(lam))
+    highest = max((abs(value) for line in lines for value in line["y"]), default=0)
+    if 0 < 4 * reach < highest:  # wild weights at small λ would flatten the rest
+        least = max(lam / 1000, weights.index.min())
+        x["range"] = np.log10([least, weights.index.max()])
+        y["range"] = [-reach, reach]
+
     caption = f"How the {len(top)} largest effects shrink as the penalty grows."
-    return Plot("Their paths over λ", caption + " The dotted line is our λ." * (lam > 0), spec, 440)
+    if lam > 0:
+        caption += " The dotted line is our λ."
+    return Plot("Their paths over λ", caption, _spec(lines, x, y, shapes=_marker(lam)), height=440)
+
+
+def _path_lines(top: pd.DataFrame, weights: pd.DataFrame) -> list[Json]:
+    names = distinct(top.feature.tolist(), 24)
+    lines = []
+    for place, row in enumerate(top.itertuples()):
+        line: Json = {
+            "x": rounded(weights.index),
+            "y": rounded(weights[row.feature] * row.deviation / row.scale),
+            "name": _plain(names[place]),
+            "mode": "lines",
+            "hoverlabel": {"namelength": -1},
+        }
+        if place >= MOST_NAMED:
+            line |= {"line": {"color": GREY, "width": 0.6}, "showlegend": False}
+        lines.append(line)
+    return lines
 
 
 def penalty(path: pd.DataFrame, chosen: pd.Series, log: bool) -> Plot:
-    lam, squared = float(chosen["lambda"]), "loo_deviance" not in path
-    path, data = _moving(path, lam), list[dict[str, Any]]()
-    for name in ("loo", "kfold"):
-        if (curve := path[f"{name}_{'mse' if squared else 'deviance'}"]).notna().any():
-            values = rounded(np.sqrt(curve) if squared else curve)
-            data.append({"x": rounded(path["lambda"]), "y": values, "name": label(name)})
-    shapes, caption = _marker(lam), "Error on rows that the fit has not seen."
+    """Show the error out of sample against λ. With `log`, the logarithm was fitted."""
+    lam = float(chosen["lambda"])
+    path = _moving(path, lam)
+    lambdas = path["lambda"]
+    if "loo_deviance" in path:
+        measure = "mean deviance"
+        curves = {"loo": path.loo_deviance, "kfold": path.kfold_deviance}
+    else:
+        measure = "RMSE of the logarithm" if log else "RMSE"
+        curves = {"loo": np.sqrt(path.loo_mse), "kfold": np.sqrt(path.kfold_mse)}
+    lines: list[Json] = [
+        {"x": rounded(lambdas), "y": rounded(curve), "name": label(name), "mode": "lines"}
+        for name, curve in curves.items()
+        if curve.notna().any()
+    ]
+
+    shapes = _marker(lam)
+    caption = "Error on rows that the fit has not seen."
     if pd.notna(chosen.lambda_low):
-        low, high = np.clip([chosen.lambda_low, chosen.lambda_high], *path["lambda"].iloc[[0, -1]])
-        band = {"type": "rect", "x0": low, "x1": high, "yref": "paper", "y0": 0, "y1": 1}
-        shapes.append(band | {"fillcolor": GREY, "opacity": 0.2, "line": {"width": 0}})
+        low, high = np.clip([chosen.lambda_low, chosen.lambda_high], lambdas.min(), lambdas.max())
+        shading = {"fillcolor": GREY, "opacity": 0.2, "line": {"width": 0}}
+        shapes.append({"type": "rect", "x0": low, "x1": high, **FULL_HEIGHT, **shading})
         caption += " In the shaded band, λ does about as well as the best."
-    values = [value for each in data for value in each["y"]]
-    top = 1.3 * max((each["y"][-1] for each in data), default=0)
-    y = {"range": [0.9 * min(values), top]} if max(values, default=0) > top > 0 else {}
-    measure = f"RMSE{' of the logarithm' * log}" if squared else "mean deviance"
-    lines = [each | {"mode": "lines"} for each in data]
-    spec = _plot(lines, "λ", measure, xx=LOG, yy=y, shapes=shapes, showlegend=True)
+
+    y = _axis(measure)
+    values = [value for line in lines for value in line["y"] if math.isfinite(value)]
+    ceiling = 1.3 * max((line["y"][-1] for line in lines), default=0)
+    if 0 < ceiling < max(values, default=0):  # huge errors at small λ would flatten the rest
+        y["range"] = [0.9 * min(values), ceiling]
+    spec = _spec(lines, _axis("λ", **LOG), y, shapes=shapes, showlegend=True)
     return Plot("Error against λ", caption, spec)
 
 
-def errors(residuals: pd.DataFrame, family: str, most: int = MOST_POINTS) -> list[Plot]:
+def errors(residuals: pd.DataFrame, family: Family, most: int = MOST_POINTS) -> list[Plot]:
+    """Show each row's prediction out of sample, in about `most` points at most."""
     rows = residuals.dropna(subset="predicted")
     if rows.empty:
         return []
-    if family == "binomial":
-        return _probabilities(rows[rows.sampled])
-    stride = -(-len(rows) // most)
-    worst = rows.error_share.rank(ascending=False, method="first") <= 20
+    if family.has_classes:
+        sampled = rows[rows.sampled]
+        return [_calibration(sampled), _by_class(sampled)]
+
+    stride = math.ceil(len(rows) / most)
+    worst = rows.error_share.rank(ascending=False, method="first") <= ALWAYS_SHOWN
     shown = rows[(np.arange(len(rows)) % stride == 0) | worst]
-    names = [f"row {row:,}" for row in shown.row]
-    if "id" in shown:
-        names = [f"{a}: {_plain(b[:60])}" for a, b in zip(names, shown.id.fillna(""), strict=True)]
-    dots: dict[str, Any] = {"x": rounded(shown.predicted), "mode": "markers", "hovertext": names}
-    dots |= {"hoverinfo": "x+y+text", "marker": {"size": 5, "opacity": 0.55}}
-    ends = rounded([shown.actual.min(), shown.actual.max()])
-    diagonal = [{"type": "line", "x0": ends[0], "x1": ends[1], "y0": ends[0], "y1": ends[1]}]
-    misses, name = shown.actual - shown.predicted, "actual − predicted"
-    if family == "poisson":
-        misses, name = misses / np.sqrt(shown.predicted), "(actual − predicted) / √predicted"
-    some = f" Shown are {len(shown):,} rows, the worst among them." * (stride > 1)
-    return [
-        Plot(
-            "Predicted against actual",
-            f"Each row is predicted by a fit that has not seen it.{some}",
-            _plot([dots | {"y": rounded(shown.actual)}], "predicted", "actual", shapes=diagonal),
-        ),
-        Plot(
-            "Residuals",
-            "A curve suggests an effect that is not linear, and a funnel errors of unequal size.",
-            _plot([dots | {"y": rounded(misses)}], "predicted", name),
-        ),
-    ]
+    return [_against_actual(shown, is_thinned=stride > 1), _residuals(shown, family)]
 
 
-def _probabilities(rows: pd.DataFrame) -> list[Plot]:
+def _dots(rows: pd.DataFrame, heights: Any) -> Json:
+    names = [f"row {row:,}" for row in rows.row]
+    if "id" in rows:
+        ids = rows.id.fillna("")
+        names = [f"{name}: {_plain(id[:60])}" for name, id in zip(names, ids, strict=True)]
+    return {
+        "x": rounded(rows.predicted),
+        "y": rounded(heights),
+        "mode": "markers",
+        "hovertext": names,
+        "hoverinfo": "x+y+text",
+        "marker": {"size": 5, "opacity": 0.55},
+    }
+
+
+def _against_actual(rows: pd.DataFrame, is_thinned: bool) -> Plot:
+    diagonal = _diagonal(*rounded([rows.actual.min(), rows.actual.max()]))
+    spec = _spec([_dots(rows, rows.actual)], _axis("predicted"), _axis("actual"), shapes=diagonal)
+    caption = "Each row is predicted by a fit that has not seen it."
+    if is_thinned:
+        caption += f" Shown are {len(rows):,} rows, the worst among them."
+    return Plot("Predicted against actual", caption, spec)
+
+
+def _residuals(rows: pd.DataFrame, family: Family) -> Plot:
+    with np.errstate(divide="ignore"):
+        eta = family.link(rows.predicted.to_numpy())
+    misses = family.residuals(eta, rows.actual.to_numpy())
+    name = "actual − predicted"
+    if not family.is_quadratic:
+        name = f"({name}) / expected spread"
+    spec = _spec([_dots(rows, misses)], _axis("predicted"), _axis(name))
+    caption = "A curve suggests an effect that is not linear, and a funnel errors of unequal size."
+    return Plot("Residuals", caption, spec)
+
+
+def _calibration(rows: pd.DataFrame) -> Plot:
     bins = int(np.clip(len(rows) // 20, 2, 10))
-    groups = rows.groupby(rows.predicted.rank(method="first").sub(1) * bins // len(rows))
-    means = groups[["predicted", "actual"]].mean()
+    ranks = rows.predicted.rank(method="first") - 1
+    means = rows.groupby(ranks * bins // len(rows))[["predicted", "actual"]].mean()
     curve = {"x": rounded(means.predicted), "y": rounded(means.actual), "mode": "lines+markers"}
-    diagonal = [{"type": "line", "x0": 0, "x1": 1, "y0": 0, "y1": 1}]
-    edges, bars = np.linspace(0, 1, 21), []
+    spec = _spec(
+        [curve],
+        _axis("predicted probability"),
+        _axis("share that were yes"),
+        shapes=_diagonal(0, 1),
+    )
+    caption = (
+        f"Rows in {len(means)} groups by their probability, from fits that have not seen them. "
+        "On the diagonal, the probabilities are borne out."
+    )
+    return Plot("Predicted against actual", caption, spec)
+
+
+def _by_class(rows: pd.DataFrame) -> Plot:
+    edges = np.linspace(0, 1, 21)
+    middles = rounded((edges[:-1] + edges[1:]) / 2)
+    bars = []
     for value, name in enumerate(("actually no", "actually yes")):
-        counts = np.histogram(rows.predicted[rows.actual == value], edges)[0]
-        bars.append({"type": "bar", "x": rounded(edges[1:] - 0.025), "y": counts, "name": name})
-    return [
-        Plot(
-            "Predicted against actual",
-            f"Rows in {len(means)} groups by their probability, from fits that have not seen them. "
-            "On the diagonal, the probabilities are borne out.",
-            _plot([curve], "predicted probability", "share that were yes", shapes=diagonal),
-        ),
-        Plot(
-            "Residuals, by class",
-            "A yes far to the left, or a no far to the right, is a large error.",
-            _plot(bars, "predicted probability", "rows"),
-        ),
-    ]
+        counts, _ = np.histogram(rows.predicted[rows.actual == value], edges)
+        bars.append({"type": "bar", "x": middles, "y": counts, "name": name})
+    spec = _spec(bars, _axis("predicted probability"), _axis("rows"))
+    caption = "A yes far to the left, or a no far to the right, is a large error."
+    return Plot("Residuals, by class", caption, spec)

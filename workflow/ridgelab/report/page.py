@@ -3,65 +3,108 @@
 from pathlib import Path, PurePath
 from typing import Any
 
+import pandas as pd
+
 from ridgelab.engine.tables import Tables
 from ridgelab.report import html
 from ridgelab.report.answers import answers, description
 from ridgelab.report.catalogue import EVIDENCE
 from ridgelab.report.cautions import cautions
+from ridgelab.report.descent_checks import is_quadratic
 from ridgelab.report.maps import explored
 from ridgelab.report.provenance import spelt
 from ridgelab.ridge.targets import of_first
 
 TEMPLATE = Path(__file__).with_name("page_assets") / "page.html"
 CODES = ["criterion", "search", "status", "goal", "kind", "method", "mode"]
-CELL = {"alpha": "α", "beta": "β", "status": "status", "epochs": "epochs"}
-CELL |= {"backtracks": "backtracks", "calls": "calls"}
+"""The columns whose values are our own codes, which a page shows in words."""
+
+CELL = {
+    "alpha": "α",
+    "beta": "β",
+    "status": "status",
+    "epochs": "epochs",
+    "backtracks": "backtracks",
+    "calls": "calls",
+}
 SHOWN = {
     "tuned": (
         "Each search at its tuned settings",
-        {"search": "search", "initial_step_l": "s × L", **CELL}
-        | {"holdout_median_calls": "median held-out calls", "holdout_worst_calls": "worst"},
+        {
+            "search": "search",
+            "initial_step_l": "s × L",
+            **CELL,
+            "holdout_median_calls": "median held-out calls",
+            "holdout_worst_calls": "worst",
+        },
     ),
     "recommendation": (
         "The grid's recommended pairs, beside its winners in this one run",
-        {"goal": "fewest", "kind": "pair", "alpha": "α", "beta": "β", "single_run": "this run"}
-        | {"median": "median replicate", "neighbour_median": "median neighbour"}
-        | {"win_share": "share of wins"},
+        {
+            "goal": "fewest",
+            "kind": "pair",
+            "alpha": "α",
+            "beta": "β",
+            "single_run": "this run",
+            "median": "median replicate",
+            "neighbour_median": "median neighbour",
+            "win_share": "share of wins",
+        },
     ),
     "search_grids": ("Every search's grid, to the tolerance", {"search": "search", **CELL}),
     "solvers": (
         "Baselines",
-        {"method": "method", "status": "status", "epochs": "epochs"}
-        | {"objective_calls": "objective calls", "gradient_calls": "gradient calls"}
-        | {"hessian_products": "Hessian products", "calls": "all calls"},
+        {
+            "method": "method",
+            "status": "status",
+            "epochs": "epochs",
+            "objective_calls": "objective calls",
+            "gradient_calls": "gradient calls",
+            "hessian_products": "Hessian products",
+            "calls": "all calls",
+        },
     ),
     "lambda_choices": (
         "Each criterion's λ on the training rows, and its equivalent in other tools",
-        {"criterion": "criterion", "selected": "used", "lambda": "λ", "at_edge": "at edge"}
-        | {"df": "df", "test_mse": "test MSE", "test_deviance": "test deviance"}
-        | {"sklearn_alpha": "scikit-learn alpha", "sklearn_c": "scikit-learn C"}
-        | {"glmnet_lambda": "glmnet lambda", "mass_lambda": "MASS lambda"},
+        {
+            "criterion": "criterion",
+            "selected": "used",
+            "lambda": "λ",
+            "at_edge": "at edge",
+            "df": "df",
+            "test_mse": "test MSE",
+            "test_deviance": "test deviance",
+            "sklearn_alpha": "scikit-learn alpha",
+            "sklearn_c": "scikit-learn C",
+            "glmnet_lambda": "glmnet lambda",
+            "mass_lambda": "MASS lambda",
+        },
     ),
     "ridge_fits": (
         "Fits at the configured λ",
-        {"lambda": "λ", "df": "df", "train_mse": "training MSE", "test_mse": "test MSE"}
-        | {"loo_mse": "leave-one-out MSE", "gcv": "GCV", "deviance": "deviance"}
-        | {"test_deviance": "mean on test rows", "loo_deviance": "mean leaving each row out"},
+        {
+            "lambda": "λ",
+            "df": "df",
+            "train_mse": "training MSE",
+            "test_mse": "test MSE",
+            "loo_mse": "leave-one-out MSE",
+            "gcv": "GCV",
+            "deviance": "deviance",
+            "test_deviance": "mean on test rows",
+            "loo_deviance": "mean leaving each row out",
+        },
     ),
 }
+"""The title and the headings of each table on the page."""
 
 
 def render(
     about: dict[str, Any], source: str, tables: Tables, figures: list[dict[str, Any]]
 ) -> str:
-    first, config = of_first(tables), about["config"]
-    numbers = {
-        figure["name"][:2]: (place, figure["name"]) for place, figure in enumerate(figures, 1)
-    }
-    findings = [
-        row | {"figures": [numbers[k] for k in EVIDENCE[row["id"]].split() if k in numbers]}
-        for row in tables["findings"].to_dict("records")
-    ]
+    """Write the page. Each of the `figures` is what `drawing.render` keeps for a page."""
+    first = of_first(tables)
+    config = about["config"]
+    objective = tables["objective"].iloc[0]
     return html.render(
         TEMPLATE,
         about,
@@ -69,27 +112,40 @@ def render(
         is_table=bool(config["data"]["path"]),
         descent=config["descent"],
         study=tables["diagnosis"].iloc[0].to_dict(),
-        objective=tables["objective"].iloc[0].to_dict(),
+        objective=objective.to_dict(),
+        is_quadratic=is_quadratic(objective),
         answers=answers(tables),
         cautions=cautions(tables),
         description=description(tables),
         explored=explored(tables, config["descent"]),
         tables=[
-            (title, html.tabulated(name, first[name], headings, CODES))
+            (title, html.tabulated(name, first[name], headings, labelled=CODES))
             for name, (title, headings) in SHOWN.items()
         ],
         figures=figures,
-        findings=findings,
+        findings=_with_figures(tables["findings"], figures),
         config=spelt(_without_folders(config)),
     )
 
 
+def _with_figures(findings: pd.DataFrame, figures: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Give each finding the number on the page, and the name, of the figures that test it."""
+    by_prefix = {
+        figure["name"][:2]: (place, figure["name"]) for place, figure in enumerate(figures, 1)
+    }
+    rows = findings.to_dict("records")
+    for row in rows:
+        prefixes = EVIDENCE[row["id"]].split()
+        row["figures"] = [by_prefix[prefix] for prefix in prefixes if prefix in by_prefix]
+    return rows
+
+
 def _without_folders(config: dict[str, Any]) -> dict[str, Any]:
-    paths = config["data"]["path"]
-    names = (
-        [PurePath(path).name for path in paths]
-        if isinstance(paths, list)
-        else paths and PurePath(paths).name
-    )
+    """Keep only the names of files, since a page is sent to other people."""
+    data = dict(config["data"])
+    if isinstance(data["path"], list):
+        data["path"] = [PurePath(path).name for path in data["path"]]
+    elif data["path"]:
+        data["path"] = PurePath(data["path"]).name
     plugins = [PurePath(path).name for path in config["plugins"]]
-    return config | {"plugins": plugins, "data": config["data"] | {"path": names}}
+    return config | {"plugins": plugins, "data": data}

@@ -9,92 +9,134 @@ from ridgelab.data.design import Design
 from ridgelab.engine.runner import read
 from ridgelab.engine.tables import Tables, read_table
 from ridgelab.errors import listed
-from ridgelab.notes import WARNING
+from ridgelab.families.registry import family_named
+from ridgelab.notes import NOTE, WARNING
+from ridgelab.report import verdict
 from ridgelab.report.advice import of_grid, of_tuning
 from ridgelab.report.answers import conditioning
 from ridgelab.report.catalogue import REPORT_READS
-from ridgelab.report.cautions import OTHERS, cautions
-from ridgelab.report.notes.sentences import sentence
-from ridgelab.report.verdict import in_brief, of_penalty
+from ridgelab.report.cautions import main_warnings
+from ridgelab.report.comparison import each_target
+from ridgelab.report.notes import sentences
 from ridgelab.ridge.targets import of_first
 from ridgelab.wording import counted, joined, number, printable
 
-MOST_LINES, MOST_TARGETS = 12, 3
+MOST_LINES = 12
+MOST_TARGETS = 3
+
+LEAST_WARNINGS = 3
+"""So many lines are left for warnings, however long the answers are."""
+
 READ = [*REPORT_READS, "sweep_descent", "columns"]
+PAGES = ["model.html", "report.html"]
+
+ROUTINE = ["random_split", "categories", "rare_levels"]
+"""The codes of notes on the data that only the pages have room for."""
 
 
 def summarise(results: Path, wanted: list[str], design: Path) -> str:
-    """Describe the outputs that are there. The warnings about the data hold for any target."""
-    files = {path: results / path for path in wanted if (results / path).exists()}
-    tables = {n: read_table(files[p]) for n in READ if (p := f"tables/{n}.parquet") in files}
-    notes = read([design], Design).notes if design.exists() else []
-    about_data = [sentence(note) for note in notes if note.level == WARNING]
-    warnings = [text for text in dict.fromkeys(about_data + cautions(tables)) if OTHERS not in text]
-    lines, pages = (
-        list(_answers(tables)),
-        [files[p] for p in ("model.html", "report.html") if p in files],
-    )
+    """Describe those of the wanted outputs that are there.
+
+    `design` is the file of the step that read the data, whose warnings hold for any target.
+    """
+    present = {path for path in wanted if (results / path).exists()}
+    paths = {name: f"tables/{name}.parquet" for name in READ}
+    tables = {name: read_table(results / path) for name, path in paths.items() if path in present}
+    pages = [results / page for page in PAGES if page in present]
+    lines = list(_answers(tables))
+
+    warnings = _warnings(tables, design)
+    shown = warnings
+    room = max(MOST_LINES - len(lines) - 1, LEAST_WARNINGS)
     # Without a page, this is the only place where a user would see them.
-    room = max(MOST_LINES - len(lines) - 1, 3) if pages else len(warnings)
-    shown = warnings if len(warnings) <= room else warnings[: room - 1]
+    if pages and len(warnings) > room:
+        shown = warnings[: room - 1]
     lines += [f"Warning: {text}" for text in shown]
     if rest := len(warnings) - len(shown):
         lines.append(f"{rest} more warnings are at the top of {pages[-1].name}.")
-    places = " and ".join(map(str, pages))
-    lines.append(f"Open {places}" if pages else f"Tables: {results / 'tables'}")
+
+    if pages:
+        lines.append(f"Open {' and '.join(map(str, pages))}")
+    else:
+        lines.append(f"Tables: {results / 'tables'}")
     return "\n".join(["", *map(printable, lines)])
+
+
+def _warnings(tables: Tables, design: Path) -> list[str]:
+    on_reading = sentences.table(read([design], Design).notes if design.exists() else [])
+    every = pd.concat([on_reading[on_reading.level == WARNING], main_warnings(tables)])
+    return every.drop_duplicates(["code", "fields"]).text.tolist()
 
 
 def _answers(every: Tables) -> Iterator[str]:
     tables = of_first(every)
-    if {"diagnosis", "data_notes"} <= set(tables):
-        study, notes = tables["diagnosis"].iloc[0], tables["data_notes"]
-        counts = {"training row": study.n_train, "test row": study.n_test, "feature": study.p}
-        size = f"{joined([counted(count, thing) for thing, count in counts.items()])}."
-        routine = ("Rows were split at random.", "Encoded as", "Levels with")
-        unusual = notes.text[(notes.level == "note") & ~notes.text.str.startswith(routine)]
-        yield " ".join([size, *unusual, *_encoded(tables.get("columns"))])
+    if "diagnosis" in tables and "data_notes" in tables:
+        yield " ".join(_on_the_data(tables))
         yield f"How ill-conditioned is it? {next(conditioning(tables))}"
     if "lambda_choices" in tables:
-        first, *others = of_penalty(tables["lambda_choices"])
-        said = [first, *(text for text in others if "glmnet" in text)]
-        trained = tables["lambda_choices"].query("selected")["lambda"].item()
-        final = tables["scores"]["lambda"][:1] if "scores" in tables else []
-        if again := [f"On all rows, λ = {number(lam)}." for lam in final if lam != trained]:
-            said = [f"On the training rows, {first}", *said[1:], *again]
-        yield " ".join(["Which λ?", *said])
-    if (scores := every.get("scores")) is not None and len(scores):
-        targets = (
-            [rows for _, rows in scores.groupby("target", sort=False)]
-            if "target" in scores
-            else [scores]
-        )
-        for rows in targets[: MOST_TARGETS if len(targets) <= MOST_TARGETS else 1]:
-            name = f" {rows.target.iloc[0]!r}" if "target" in rows else ""
-            yield f"How well does it predict{name}? {in_brief(rows)}"
+        yield f"Which λ? {' '.join(_on_the_penalty(tables))}"
+    if "scores" in every:
+        yield from _on_the_scores(every["scores"])
     if "model_notes" in tables:
-        yield from (text for text in tables["model_notes"].text if "--family" in text)
-    if {"tuned", "objective"} <= set(tables):
-        yield from [f"Which line search? {text}" for text in of_tuning(tables)][:1]
+        notes = tables["model_notes"]
+        yield from notes.text[(notes.code == "try_family") & (notes.level == NOTE)]
+    if "tuned" in tables and "objective" in tables and (advice := next(of_tuning(tables), None)):
+        yield f"Which line search? {advice}"
     if "descent" in tables:
         yield f"Which (α, β)? {next(of_grid(tables))}"
     if "sweep_descent" in tables:
-        yield _swept(tables["sweep_descent"])
+        yield _on_the_sweep(tables["sweep_descent"])
 
 
-def _encoded(columns: pd.DataFrame | None) -> list[str]:
-    used = (
-        []
-        if columns is None
-        else columns.query("role == 'predictor' and kind == 'category'").column
-    )
-    return [f"Encoded as categories: {listed(list(map(repr, used)), 3)}."] * bool(len(used))
+def _on_the_data(tables: Tables) -> Iterator[str]:
+    study = tables["diagnosis"].iloc[0]
+    sizes = [
+        counted(study.n_train, "training row"),
+        counted(study.n_test, "test row"),
+        counted(study.p, "feature"),
+    ]
+    yield f"{joined(sizes)}."
+
+    notes = tables["data_notes"]
+    yield from notes.text[(notes.level == NOTE) & ~notes.code.isin(ROUTINE)]
+    if "columns" in tables:
+        categories = tables["columns"].query("role == 'predictor' and kind == 'category'")
+        if names := [repr(name) for name in categories.column]:
+            yield f"Encoded as categories: {listed(names, 3)}."
 
 
-def _swept(cells: pd.DataFrame) -> str:
+def _on_the_penalty(tables: Tables) -> Iterator[str]:
+    choices = tables["lambda_choices"]
+    trained = verdict.selected_of(choices)["lambda"]
+    final = trained
+    if "scores" in tables and len(tables["scores"]):
+        final = tables["scores"]["lambda"].iloc[0]
+    tools = None
+    if "diagnosis" in tables:
+        tools = family_named(tables["diagnosis"].family.iloc[0]).other_tools
+
+    chosen = verdict.chosen_penalty(choices)
+    yield chosen if final == trained else f"On the training rows, {chosen}"
+    yield from verdict.penalty_elsewhere(choices, tools)
+    if final != trained:
+        yield f"On all rows, λ = {number(final)}."
+
+
+def _on_the_scores(scores: pd.DataFrame) -> Iterator[str]:
+    """Give a line to each of a few targets, or to the first of many."""
+    targets = each_target(scores)
+    if len(targets) > MOST_TARGETS:
+        targets = targets[:1]
+    for target, rows in targets:
+        name = f" {target!r}" if target else ""
+        yield f"How well does it predict{name}? {verdict.in_brief(rows)}"
+
+
+def _on_the_sweep(cells: pd.DataFrame) -> str:
     keys = [name for name in cells if "." in name]
+    points = len(cells[keys].drop_duplicates())
+    converged = (cells.status == "converged").sum()
     return (
-        f"Swept {len(cells[keys].drop_duplicates()):,} points of {', '.join(keys)}: "
-        f"{(cells.status == 'converged').sum():,} of their {len(cells):,} cells reach the "
-        "tolerance."
+        f"Swept {points:,} points of {', '.join(keys)}: {converged:,} of their {len(cells):,} "
+        "cells reach the tolerance."
     )

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ridgelab.wording import counted, digits_of, joined, label, number
+from ridgelab.families.family import OtherTools
+from ridgelab.report.comparison import Comparison, comparisons, headline, measure_of
+from ridgelab.wording import capitalised, counted, digits_of, joined, label, number
 
 SCORED_ON = {
     "loo": "leaving out each of {} rows",
@@ -13,119 +15,182 @@ SCORED_ON = {
     "folds": "leaving out each fold of {} rows",
     "test": "predicting {} test rows",
 }
-ENDS = ("", "_lower", "_upper")
 MEASURES = {
-    "log_loss": "a log loss",
-    "brier": "a Brier score",
-    "auc": "an AUC",
-    "dispersion": "a dispersion",
-    "calibration_slope": "a calibration slope",
+    "log_loss": ("a", "log loss"),
+    "brier": ("a", "Brier score"),
+    "auc": ("an", "AUC"),
+    "dispersion": ("a", "dispersion"),
+    "calibration_slope": ("a", "calibration slope"),
 }
+"""The article and the name of each score that some family has beside its deviance."""
 
 
-def of_penalty(choices: pd.DataFrame) -> Iterator[str]:
-    selected = choices[choices.selected].iloc[0]
-    rough = "approximate " * ("sklearn_c" in choices and selected.criterion == "loo")
-    yield (
-        f"λ = {number(selected['lambda'])}, by {rough}{label(selected.criterion)}, which leaves "
+def of_penalty(choices: pd.DataFrame, tools: OtherTools | None = None) -> Iterator[str]:
+    """Say which λ was chosen, how much that matters, and what it is elsewhere."""
+    yield chosen_penalty(choices)
+    yield from good_penalties(choices)
+    yield from penalty_elsewhere(choices, tools)
+
+
+def chosen_penalty(choices: pd.DataFrame) -> str:
+    """Say which λ was chosen, and by what."""
+    selected = selected_of(choices)
+    criterion = label(selected.criterion)
+    if selected.criterion == "loo" and _is_by_deviance(choices):
+        criterion = f"approximate {criterion}"
+    return (
+        f"λ = {number(selected['lambda'])}, by {criterion}, which leaves "
         f"{number(selected.df, 3)} effective degrees of freedom."
     )
-    if pd.notna(selected.lambda_low):
-        yield (
-            f"Any λ from {number(selected.lambda_low, 2)} to {number(selected.lambda_high, 2)} "
-            f"has {'a deviance within 2%' if 'sklearn_c' in choices else 'an RMSE within 1%'} of "
-            "the best by that criterion."
-        )
-    if "sklearn_c" in choices and pd.notna(selected.glmnet_lambda):
-        name, value = (
-            ("C", selected.sklearn_c)
-            if pd.notna(selected.sklearn_c)
-            else ("alpha", selected.sklearn_alpha)
-        )
-        yield (
-            f"On the same scaled features, that is {name} = {number(value)} in scikit-learn and "
-            f"lambda = {number(selected.glmnet_lambda)} in glmnet."
-        )
 
 
-def of_scores(scores: pd.DataFrame) -> Iterator[str]:
-    """Speak first of the way of scoring that has the most rows behind it."""
+def good_penalties(choices: pd.DataFrame) -> Iterator[str]:
+    """Give the range of λ that does about as well, if the criterion has one."""
+    selected = selected_of(choices)
+    if pd.isna(selected.lambda_low):
+        return
+    near = "a deviance within 2%" if _is_by_deviance(choices) else "an RMSE within 1%"
+    yield (
+        f"Any λ from {number(selected.lambda_low, 2)} to {number(selected.lambda_high, 2)} "
+        f"has {near} of the best by that criterion."
+    )
+
+
+def penalty_elsewhere(choices: pd.DataFrame, tools: OtherTools | None = None) -> Iterator[str]:
+    """Give λ as other tools count it. For squared error, scikit-learn's is λ itself.
+
+    With the family's `tools`, one that cannot fit the model is left out.
+    """
+    if not _is_by_deviance(choices):
+        return
+    selected = selected_of(choices)
+    known = selected.dropna()
+    values = []
+    if tools is None or tools.sklearn:
+        if "sklearn_c" in known:
+            values.append(f"C = {number(selected.sklearn_c)} in scikit-learn")
+        elif "sklearn_alpha" in known:
+            values.append(f"alpha = {number(selected.sklearn_alpha)} in scikit-learn")
+    if (tools is None or tools.glmnet) and "glmnet_lambda" in known:
+        values.append(f"lambda = {number(selected.glmnet_lambda)} in glmnet")
+    if values:
+        yield f"On the same scaled features, that is {joined(values)}."
+
+
+def selected_of(choices: pd.DataFrame) -> pd.Series:
+    """Return the row of the criterion that chose λ."""
+    return choices[choices.selected].iloc[0]
+
+
+def _is_by_deviance(choices: pd.DataFrame) -> bool:
+    return "test_deviance" in choices
+
+
+def of_scores(scores: pd.DataFrame, judged: bool = True) -> Iterator[str]:
+    """Give every score, starting with the way of scoring that has the most rows behind it.
+
+    Unless `judged`, the other models' scores are given with no word on which is better.
+    """
     if scores.empty:
         return
-    first = scores[scores.scored_on == scores.scored_on.iloc[0]]
-    ridge, measure = first.iloc[0], _measure(scores)
-    score = (
-        f"{number(ridge[measure])} ({100 * ridge.level:g}% interval "
-        f"{number(ridge[f'{measure}_lower'])} to {number(ridge[f'{measure}_upper'])})"
-    )
-    r2, low, high = (number(ridge[f"r2{end}"], digits_of(ridge.r2)) for end in ENDS)
-    explained = f"{r2} ({low} to {high})"
-    said = (
-        f"RMSE is {score} and R² is {explained}"
-        if measure == "rmse"
-        else f"the mean deviance is {score}"
-    )
-    how = SCORED_ON[ridge.scored_on].format(f"{ridge.rows:,}")
-    yield f"At the final model's λ of {number(ridge['lambda'])}, {said}, {how}."
-    if known := [name for name in MEASURES if pd.notna(ridge.get(name))]:
-        yield f"It has {joined([f'{MEASURES[n]} of {number(ridge[n], 3)}' for n in known])}."
-    yield from compared(first)
+    first = headline(scores)
+    ridge = first.iloc[0]
+    measure = measure_of(scores)
+    score = _with_interval(ridge, measure, prefix=f"{100 * ridge.level:g}% interval ")
+    if measure == "rmse":
+        explained = _with_interval(ridge, "r2", digits=digits_of(ridge.r2))
+        said = f"RMSE is {score} and R² is {explained}"
+    else:
+        said = f"the mean deviance is {score}"
+    yield f"At the final model's λ of {number(ridge['lambda'])}, {said}, {scored_by(ridge)}."
+
+    others = [
+        f"{article} {name} of {number(ridge[column], 3)}"
+        for column, (article, name) in MEASURES.items()
+        if pd.notna(ridge.get(column))
+    ]
+    if others:
+        yield f"It has {joined(others)}."
+    yield from compared(first, judged)
     yield from of_test_rows(scores)
 
 
 def in_brief(scores: pd.DataFrame) -> str:
-    first, measure = scores[scores.scored_on == scores.scored_on.iloc[0]], _measure(scores)
-    ridge, name = first.iloc[0], "RMSE" if measure == "rmse" else "Mean deviance"
-    text = f"{name} {number(ridge[measure])} ({number(ridge[f'{measure}_lower'])} to "
-    text += f"{number(ridge[f'{measure}_upper'])})"
-    beside = {"r2": "R²"} if measure == "rmse" else {"auc": "AUC", "dispersion": "dispersion"}
-    text += "".join(
-        f", {n} {number(ridge[c], digits_of(ridge[c]))}" for c, n in beside.items() if c in ridge
-    )
-    others = (f"{rival(row)} {number(row[measure])}" for _, row in first.iloc[1:].iterrows())
-    return f"{'; '.join([text + ', out of sample', *others])}."
+    """Give the main scores in one sentence."""
+    first = headline(scores)
+    ridge = first.iloc[0]
+    if measure_of(scores) == "rmse":
+        own = [f"RMSE {_with_interval(ridge, 'rmse')}"]
+        beside = {"r2": "R²"}
+    else:
+        own = [f"Mean deviance {_with_interval(ridge, 'deviance')}"]
+        beside = {"auc": "AUC", "dispersion": "dispersion"}
+    for column, name in beside.items():
+        if pd.notna(value := ridge.get(column)):
+            own.append(f"{name} {number(value, digits_of(value))}")
+    own.append("out of sample")
+    others = [f"{each.rival} {number(each.other)}" for each in comparisons(first)]
+    return "; ".join([", ".join(own), *others]) + "."
 
 
-def compared(scores: pd.DataFrame) -> Iterator[str]:
-    """Put each other model beside ridge, which is in the first row."""
-    for _, other in scores.iloc[1:].iterrows():
-        name, measure = rival(other), _measure(scores)
-        verdict = _beside(other, scores[measure].iloc[0], measure)
-        yield f"{name[0].upper()}{name[1:]} scores {number(other[measure])}{verdict}."
+def scored_by(row: pd.Series) -> str:
+    """Say how the rows behind a score were predicted."""
+    return SCORED_ON[row.scored_on].format(f"{row.rows:,}")
+
+
+def interval_of(row: pd.Series, column: str, digits: int = 4, factor: float = 1) -> str:
+    """Write a score's interval, which is empty if it has none."""
+    lower, upper = row[f"{column}_lower"], row[f"{column}_upper"]
+    if pd.isna(lower) or pd.isna(upper):
+        return ""
+    return f"{number(factor * lower, digits)} to {number(factor * upper, digits)}"
+
+
+def _with_interval(row: pd.Series, column: str, digits: int = 4, prefix: str = "") -> str:
+    value = number(row[column], digits)
+    interval = interval_of(row, column, digits)
+    return f"{value} ({prefix}{interval})" if interval else value
+
+
+def compared(scores: pd.DataFrame, judged: bool = True) -> Iterator[str]:
+    """Put each other model beside ridge, in one way of scoring."""
+    for comparison in comparisons(scores):
+        yield capitalised(_beside_ridge(comparison, judged))
 
 
 def of_test_rows(scores: pd.DataFrame) -> Iterator[str]:
-    tested, measure = scores[scores.scored_on == "test"], _measure(scores)
-    if 0 < len(tested) < len(scores):
-        rows, score = counted(tested.rows.iloc[0], "test row"), number(tested[measure].iloc[0])
-        yield f"On the {rows}, ridge scores {score}."
-        yield from (
-            f"There, {text[0].lower()}{text[1:]}"
-            for text in compared(tested[tested.model != "mean"])
-        )
+    """Give the scores on the test rows, unless they are the only ones."""
+    tested = scores[scores.scored_on == "test"]
+    if not 0 < len(tested) < len(scores):
+        return
+    ridge = tested.iloc[0]
+    score = number(ridge[measure_of(scores)])
+    yield f"On the {counted(ridge.rows, 'test row')}, ridge scores {score}."
+    for comparison in comparisons(tested):
+        if comparison.model != "mean":
+            yield f"There, {_beside_ridge(comparison, judged=True)}"
 
 
-def rival(row: pd.Series) -> str:
-    plain = "the fit with no penalty" if "deviance" in row else "least squares"
-    return "predicting the mean" if row.model == "mean" else plain
+def _beside_ridge(comparison: Comparison, judged: bool) -> str:
+    score = f"{comparison.rival} scores {number(comparison.other)}"
+    return f"{score}, {_judgement(comparison)}." if judged else f"{score}."
 
 
-def excess(row: pd.Series) -> tuple[float, float]:
-    """Return the interval of a model's error less that of ridge."""
-    name = "deviance_excess" if "deviance" in row else "excess"
-    return row[f"{name}_lower"], row[f"{name}_upper"]
+def _judgement(comparison: Comparison) -> str:
+    """Say how the other model's score stands to ridge's."""
+    if comparison.both_are_exact:
+        return "and both fit exactly"
+    if comparison.is_same:
+        return "which is the same"
 
-
-def _measure(scores: pd.DataFrame) -> str:
-    return "deviance" if "deviance" in scores else "rmse"
-
-
-def _beside(other: pd.Series, ridge: float, measure: str) -> str:
-    lower, upper = excess(other)
-    if lower > 0 or upper < 0:
-        return f", which is {'worse' if lower > 0 else 'better'} beyond noise"
-    if other[measure] > 1.5 * ridge and pd.notna(lower):
-        return ", which is far worse, though the interval of the difference includes zero"
-    if other[measure] < ridge and number(other[measure]) != number(ridge):
-        return ", which is better" + ", but the difference is noise" * bool(pd.notna(lower))
-    return ", and the difference is noise" * bool(pd.notna(lower))
+    is_noise = comparison.has_interval and not comparison.is_beyond_noise
+    if not comparison.matters:
+        return "and the difference is noise" if is_noise else "which is too close to matter"
+    side = "worse" if comparison.ridge_wins else "better"
+    if not comparison.has_interval:
+        return f"which is {side}"
+    if not is_noise:
+        return f"which is {side} beyond noise"
+    if comparison.ridge_wins_by_far:
+        return "which is far worse, though the interval of the difference includes zero"
+    return f"which is {side}, but the difference is noise"
