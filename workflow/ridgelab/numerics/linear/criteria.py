@@ -93,8 +93,9 @@ def hoerl_kennard_baldwin(spectrum: Spectrum, _: Curves) -> Choice | None:
 
 def lawless_wang(spectrum: Spectrum, _: Curves) -> Choice | None:
     """(p − 2)s²m / ‖Zb‖². The mean squared column length m is n on standardised columns."""
-    columns = spectrum.v.any(axis=1).sum() - spectrum.free_rank
-    mean_length = np.square(spectrum.sigma).sum() / columns
+    is_penalised = spectrum.v.any(axis=1)
+    is_penalised[list(spectrum.unpenalized)] = False
+    mean_length = np.square(spectrum.sigma).sum() / is_penalised.sum()
     return _plug_in(spectrum, float(np.square(spectrum.projection).sum() / mean_length))
 
 
