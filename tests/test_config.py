@@ -2,11 +2,11 @@ import pytest
 import yaml
 
 from helpers import ROOT
-from ridgelab import InputError
+from ridgelab import InputError, RidgeRegressor
 from ridgelab.config import document
-from ridgelab.config.schema import Config
+from ridgelab.config.schema import Config, Dialect
 from ridgelab.config.sweep import with_points
-from ridgelab.config.validate import keys_of, resolve
+from ridgelab.config.validate import keys_of, parse, resolve
 
 
 def load(text):
@@ -95,8 +95,33 @@ def test_auto_follows_the_kind_of_data():
             "2,500 combinations",
         ),
         ("results: 'a{b}'", "results must be a folder"),
+        ("results: s3://bucket/results", "results must be a folder on this file system"),
+        ("data: {path: [a.csv, 'gs://b/c.csv'], target: y}", r"data\.path must be on this file"),
     ],
 )
 def test_a_bad_config_names_the_key_and_what_is_allowed(text, message):
     with pytest.raises(InputError, match=message):
         load(text)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"lam": "lo"}, "^lam must be"),
+        ({"lam": -1}, "^lam must be"),
+        ({"level": 95}, "^level must be"),
+        ({"errors": "hc3"}, "^errors must be"),
+        ({"intercept": 2}, "^intercept must be"),
+        ({"family": "poison"}, "^family must be"),
+        ({"family": "poisson", "log_target": True}, "^family='poisson' .* log_target=True"),
+        ({"data": {"exposure": "ads"}}, "^data={'exposure': 'ads'} needs family='poisson'"),
+    ],
+)
+def test_an_estimators_errors_name_its_own_parameters(sales, parameters, message):
+    with pytest.raises(InputError, match=message):
+        RidgeRegressor(**parameters).fit(sales[["price", "ads"]], sales.y)
+
+
+def test_a_part_of_a_section_names_its_keys_in_full():
+    with pytest.raises(InputError, match=r"^data\.decimal must be"):
+        parse(Dialect, {"decimal": ";"})

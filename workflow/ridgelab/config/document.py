@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from ridgelab.config.schema import Config
-from ridgelab.config.validate import allowed_by, keys_of
+from ridgelab.config.validate import allowed_by, is_section, keys_of
 
 OPENING = """\
 # The reference study. Edit and run again: only what changed is redone. See docs/config.md.
@@ -21,23 +21,24 @@ COMMENTS_AT = 30
 
 
 def config_file() -> str:
-    return OPENING + "".join(f"{line}\n" for key in keys_of(Config) for line in _commented(*key))
+    """Return config.yaml: every key at its default, with its meaning as a comment."""
+    lines = [line for name, field in keys_of(Config) for line in _commented(name, field)]
+    return OPENING + "\n".join([*lines, ""])
 
 
 def manual(page: str) -> str:
     """Return the manual's page with its tables written anew."""
-    keys = list(keys_of(Config))
-    rows = [HEAD, *(_row(*key) for key in keys if "." not in key[0] and not _is_section(key[1]))]
-    for name, field in keys:
-        if _is_section(field):
-            rows += ["", f"## {name}", "", field.__doc__, "", HEAD]
+    top_level = [HEAD]
+    sections = []
+    for name, field in keys_of(Config):
+        if is_section(field):
+            sections += ["", f"## {name}", "", field.__doc__, "", HEAD]
         elif "." in name:
-            rows.append(_row(name, field))
-    return "\n".join([page.partition(MARK)[0] + MARK, *rows, ""])
-
-
-def _is_section(field: Any) -> bool:
-    return isinstance(field, type)
+            sections.append(_row(name, field))
+        else:
+            top_level.append(_row(name, field))
+    opening = page.partition(MARK)[0] + MARK
+    return "\n".join([opening, *top_level, *sections, ""])
 
 
 def _spelt(value: Any) -> str:
@@ -50,11 +51,16 @@ def _row(name: str, field: Any) -> str:
 
 
 def _commented(dotted: str, field: Any) -> Iterator[str]:
-    indent, name = "  " * dotted.count("."), dotted.rpartition(".")[2]
-    if _is_section(field) or not indent:
+    indent = "  " * dotted.count(".")
+    name = dotted.rpartition(".")[2]
+    if is_section(field) or not indent:
         yield ""
-    line = f"{indent}{name}:" + ("" if _is_section(field) else f" {_spelt(field.default)}")
-    words = field.__doc__ if _is_section(field) else field.description
+    if is_section(field):
+        line = f"{indent}{name}:"
+        words = field.__doc__
+    else:
+        line = f"{indent}{name}: {_spelt(field.default)}"
+        words = field.description
     if len(line) < COMMENTS_AT:
         for part in textwrap.wrap(words, 98 - COMMENTS_AT):
             yield f"{line:<{COMMENTS_AT}}# {part}"

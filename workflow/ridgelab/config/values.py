@@ -34,6 +34,7 @@ def allows(words: str, **limits: Any) -> Any:
 
 
 def whole(least: int, most: int) -> Any:
+    """Allow the whole numbers from `least` to `most`."""
     return allows(f"a whole number from {least} to {most:,}", ge=least, le=most)
 
 
@@ -66,6 +67,10 @@ Switch = Annotated[Auto | bool, allows("auto, true or false")]
 Name = Annotated[str | None, allows("a name, or null")]
 
 
+class RangeTooLong(ValueError):
+    """The one fault of a value that its key's list of what is allowed does not explain."""
+
+
 class Range(Section):
     """Evenly spaced values from `start` to `stop`, both included."""
 
@@ -76,18 +81,21 @@ class Range(Section):
     log: bool = False
 
     def values(self) -> list[float]:
+        """Return the values, rounded so that 0.1 + 0.2 names the same job as 0.3."""
         if (self.step is None) == (self.num is None) or (self.log and self.num is None):
             raise ValueError
-        span = (
-            math.log10(self.stop) - math.log10(self.start) if self.log else self.stop - self.start
-        )
+        if self.log:
+            span = math.log10(self.stop) - math.log10(self.start)
+        else:
+            span = self.stop - self.start
         count = self.num or min(span / (self.step or 1) + 1 + 1e-9, MAX_JOBS + 1)
         if count > MAX_JOBS:
-            raise ValueError(f"A range may hold at most {MAX_JOBS:,} values.")
+            raise RangeTooLong(f"A range may hold at most {MAX_JOBS:,} values.")
         step = self.step or span / max(count - 1, 1)
+        offsets = [place * step for place in range(int(count))]
         if self.log:
-            return [_tidy(self.start * 10 ** (i * step)) for i in range(int(count))]
-        exact = (self.start + i * step for i in range(int(count)))
+            return [_tidy(self.start * 10**offset) for offset in offsets]
+        exact = (self.start + offset for offset in offsets)
         return [_tidy(value) if abs(value) > 1e-12 * abs(step) else 0.0 for value in exact]
 
 
