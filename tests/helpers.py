@@ -68,10 +68,10 @@ def fitted(x, y, weights=None, intercept=False, standardize=False):
 
 
 @cache
-def plan():
+def plan(code=ROOT):
     """The plan that the real rules make. It serves any config."""
     with SnakemakeApi() as api:
-        workflow = api.workflow(ResourceSettings(cores=1), snakefile=ROOT / "Snakefile")._workflow
+        workflow = api.workflow(ResourceSettings(cores=1), snakefile=code / "Snakefile")._workflow
         (study,) = workflow.ridgelab.guests.values()
         assert study.plan.steps
     return study.plan
@@ -141,7 +141,9 @@ class Workflow:
 
     def __init__(self, folder, code=ROOT):
         folder.mkdir(exist_ok=True)
-        self.folder, self.code, self.results = folder, code, folder / "results"
+        self.folder = folder
+        self.code = code
+        self.results = folder / "results"
         self.configure()
 
     def configure(self, *edits):
@@ -155,7 +157,7 @@ class Workflow:
             for name in ("Snakefile", "config.yaml"):
                 shutil.copy(ROOT / name, self.code)
         path = self.code / "workflow" / "ridgelab" / module
-        assert old in path.read_text()
+        assert old in path.read_text(), f"{module} no longer holds {old!r}"
         path.write_text(path.read_text().replace(old, new))
 
     def command(self, *arguments, cores=2):

@@ -6,12 +6,15 @@
 #
 # with qdel to cancel. The status command gets the id, and must print running, success or failed;
 # without it, Snakemake waits forever for a job that the scheduler killed.
+# Begin both with `trap '' INT;`, so that Ctrl-C cannot lose the id of a job to cancel.
 # The commands below are SLURM's, which the tests run against.
 executor: cluster-generic
 cluster-generic-submit-cmd: >-
+  trap '' INT;
   sbatch --parsable --output=.snakemake/log/cluster-%j.out
   --cpus-per-task={threads} --mem={resources.mem_mb} --time={resources.runtime}
 cluster-generic-status-cmd: >-
+  trap '' INT;
   sh -c 'case $(squeue --noheader --states=all --format=%T --jobs="$0" 2>&1) in
   COMPLETED) echo success;;
   FAILED|CANCELLED*|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL|BOOT_FAIL|DEADLINE|PREEMPTED|*Invalid*|"") echo failed;;

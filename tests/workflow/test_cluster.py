@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,11 @@ def submit(request, tmp_path):
     require(shutil.which("slurmctld") and os.geteuid() == 0, "SLURM is absent, or needs root")
     workflow = Workflow(tmp_path)
     profile = ["--profile", str(ROOT / "profiles" / request.param)]
-    return workflow, lambda *words, **options: workflow.call(
-        *words, *profile, cores=None, prefix=SLURM, **options
-    )
+
+    def call(*words, inside=(), **options):
+        return workflow.call(*words, *profile, cores=None, prefix=[*SLURM, *inside], **options)
+
+    return workflow, call
 
 
 def test_a_cluster_gives_the_local_tables_in_few_submissions(submit):
@@ -42,6 +45,32 @@ def test_a_refusal_on_a_node_reaches_the_terminal(submit):
     (workflow.folder / "bad.csv").write_text("x,y\n1,2\ntwo,3\n4,5\n")
     workflow.configure({"data": {"path": "bad.csv", "target": "y"}})
     assert "ridgelab: Column 'x' has 'two' in data row 2" in call("ridge", ok=False)
+
+
+# Runs its arguments twice. The first time, it presses Ctrl-C once a job is under way on the node.
+INTERRUPT_THEN_REPEAT = """
+import os, pathlib, signal, subprocess, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with subprocess.Popen(sys.argv[1:], start_new_session=True) as run:
+    while run.poll() is None and not pathlib.Path("started").exists():
+        time.sleep(0.1)
+    os.killpg(run.pid, signal.SIGINT)
+states = subprocess.check_output(["squeue", "--noheader", "--states=all", "--format=%T"], text=True)
+assert states.split() in (["CANCELLED"], ["COMPLETING"]), states
+subprocess.run(sys.argv[1:], check=True)
+"""
+
+
+def test_ctrl_c_cancels_the_job_and_the_next_run_does_it(submit):
+    workflow, call = submit
+    hang_once = (
+        "    if not (marker := __import__('pathlib').Path('started')).exists():\n"
+        "        marker.touch()\n"
+        "        __import__('time').sleep(600)\n"
+    )
+    workflow.edit_code("data/synthetic.py", "    drawn =", f"{hang_once}    drawn =")
+    call("data", inside=[sys.executable, "-c", INTERRUPT_THEN_REPEAT])
+    assert list(workflow.results.glob("cache/data/*/rows.parquet"))
 
 
 def test_a_job_that_the_scheduler_kills_ends_the_run(tmp_path):

@@ -5,8 +5,15 @@ from ridgelab.engine.fingerprint import Code, version
 from ridgelab.planning.study import Study, cell_code, described, origin
 
 study = ridgelab_study = Study.of(workflow, config)
-cached, published, tables = study.plan.cached, study.plan.published, study.plan.tables
-made_by, table, setting = study.plan.made_by, study.plan.table, study.plan.setting
-logged, run_step = study.plan.logged, study.run
-MEMORY, THREADS = setting(sharding.memory), setting(sharding.threads)
+cached = study.plan.cached
+published = study.plan.published
+tables = study.plan.tables
+made_by = study.plan.made_by
+table = study.plan.table
+setting = study.plan.setting
+logged = study.plan.logged
+run_step = study.run
+
+MEMORY = setting(sharding.memory)
+THREADS = setting(sharding.threads)
 WORKERS = "a figure or a baseline"

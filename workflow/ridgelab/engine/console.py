@@ -4,12 +4,11 @@ Snakemake's own log file still gets every line, and so does the terminal under -
 """
 
 import logging
-import re
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -20,12 +19,15 @@ ROUTINE = ("Select jobs to execute", "Execute ", "Finished jobid")
 PATIENCE = 5.0
 """Off a terminal, progress is printed at every tenth of the jobs, or after this many seconds."""
 MOST_FIGURES = 12
+MOST_REFUSALS = 5
+LINE_WIDTH = 79
 REFUSAL = "ridgelab: "
 refusals: list[str] = []
 """What this process has refused, kept in memory because a full disk has no room for a log."""
 
 
 def say(text: str, end: str = "\n") -> None:
+    """Print on the terminal, over any progress bar."""
     clear = "\x1b[K" if sys.stderr.isatty() else ""
     print(f"{text}{clear}", end=end, file=sys.stderr, flush=True)
 
@@ -47,23 +49,34 @@ def reporting(log: str, context: str = "") -> Iterator[None]:
     except Exception as error:
         text = traceback.format_exc()
         if isinstance(error, InputError | OSError):
-            refusals.append(text := f"{REFUSAL}{error}{context}")
+            text = f"{REFUSAL}{error}{context}"
+            refusals.append(text)
         with suppress(OSError):
             Path(log).write_text(text + "\n", encoding="utf-8")
         raise
 
 
 class Console(logging.Filter):
-    """`running` names the jobs in hand. If `terse`, a bar stands for Snakemake's lines on jobs."""
+    """Filters Snakemake's lines. If `terse`, a bar stands for those on jobs.
+
+    `running` names the jobs in hand.
+    """
 
     def __init__(self, running: Callable[[], list[str]], terse: bool) -> None:
         super().__init__()
-        self.running, self.terse, self.live = running, terse, terse and sys.stderr.isatty()
-        self.done = self.total = self.tenth = 0
-        self.started = self.printed = time.monotonic()
+        self.running = running
+        self.terse = terse
+        self.is_live = terse and sys.stderr.isatty()
+        self.done = 0
+        self.total = 0
+        self.tenths_shown = 0
+        self.started = time.monotonic()
+        self.printed = self.started
 
     @contextmanager
     def watching(self, handlers: list[logging.Handler]) -> Iterator[None]:
+        """Show progress while the block runs, and what was refused when it ends."""
+
         def beat() -> None:
             while not ended.wait(0.5):
                 if time.monotonic() > self.printed + PATIENCE:
@@ -77,40 +90,73 @@ class Console(logging.Filter):
             yield
         finally:
             ended.set()
-            if distinct := list(dict.fromkeys(refusals)):
-                more = [f"… and {len(distinct) - 5} more."] if len(distinct) > 5 else []
-                say("\n".join(["", *distinct[:5], *more, ""]))
+            _show_refusals()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        event, fields = str(getattr(record, "event", "")), vars(record)
+        fields = vars(record)
+        event = str(fields.get("event", ""))
         if event == "progress":
-            self.done, self.total = fields["done"], fields["total"]
-            if self.terse and (self.live or 10 * self.done // self.total > self.tenth):
-                self._show_progress()
+            self._advance(fields["done"], fields["total"])
             return not self.terse
-        if event == "run_info" and self.terse:
+        if record.levelno >= logging.ERROR:
+            refusals.extend(_refusals_in(fields.get("log") or ()))
+            return not (refusals and self.terse)
+        if not self.terse:
+            return True
+        if event == "run_info":
             say(_figures_together(str(record.msg)))
             return False
-        if record.levelno >= logging.ERROR:
-            # On a cluster, the refusal was made by another process and is in the job's log.
-            logs = [Path(log.partition(" (check log")[0]) for log in fields.get("log") or ()]
-            texts = [log.read_text("utf-8", "replace").strip() for log in logs if log.is_file()]
-            refusals.extend(text for text in texts if text.startswith(REFUSAL))
-            return not (refusals and self.terse)
-        return not (self.terse and (event in CHATTER or str(record.msg).startswith(ROUTINE)))
+        return not (event in CHATTER or str(record.msg).startswith(ROUTINE))
+
+    @property
+    def _tenths(self) -> int:
+        return 10 * self.done // max(self.total, 1)
+
+    def _advance(self, done: int, total: int) -> None:
+        self.done = done
+        self.total = total
+        if self.terse and (self.is_live or self._tenths > self.tenths_shown):
+            self._show_progress()
 
     def _show_progress(self) -> None:
-        self.tenth, self.printed = 10 * self.done // max(self.total, 1), time.monotonic()
+        self.tenths_shown = self._tenths
+        self.printed = time.monotonic()
+        bar = "##" * self.tenths_shown
         jobs = f"{self.done:,} of {self.total:,} jobs" if self.total else "starting"
-        now = f", now {listed(names, 2)}" if (names := sorted(set(self.running()))) else ""
-        text = f"[{'##' * self.tenth:.<20}] {self.printed - self.started:.0f} s, {jobs}{now}"
-        waiting = self.live and self.tenth < 10
-        say(text[:79] if waiting else text, "\r" if waiting else "\n")
+        text = f"[{bar:.<20}] {self.printed - self.started:.0f} s, {jobs}"
+        if names := sorted(set(self.running())):
+            text += f", now {listed(names, 2)}"
+        if self.is_live and self.tenths_shown < 10:
+            say(text[:LINE_WIDTH], end="\r")
+        else:
+            say(text)
+
+
+def _refusals_in(logs: Iterable[str]) -> Iterator[str]:
+    """Yield what a failed job refused. On a cluster, another process did that, in its log."""
+    for log in logs:
+        path = Path(log.partition(" (check log")[0])
+        text = path.read_text("utf-8", "replace").strip() if path.is_file() else ""
+        if text.startswith(REFUSAL):
+            yield text
+
+
+def _show_refusals() -> None:
+    distinct = list(dict.fromkeys(refusals))
+    if not distinct:
+        return
+    lines = distinct[:MOST_REFUSALS]
+    if rest := len(distinct) - len(lines):
+        lines.append(f"… and {rest} more.")
+    say("\n".join(["", *lines, ""]))
 
 
 def _figures_together(job_counts: str) -> str:
-    """Each figure is a rule, and their lines would fill the screen."""
-    if len(lines := re.findall(r"^figure_.*\n", job_counts, re.MULTILINE)) <= MOST_FIGURES:
+    """Give the figures one line in Snakemake's table of jobs. Each is a rule, and they are many."""
+    lines = job_counts.split("\n")
+    figures = [line for line in lines if line.startswith("figure_")]
+    if len(figures) <= MOST_FIGURES:
         return job_counts
-    line = f"{'figure_*':<{len(lines[0]) - 5}}{len(lines):4}\n"
-    return re.sub(r"(?m)^figure_.*\n", "", job_counts).replace("\ntotal ", f"\n{line}total ")
+    together = f"{'figure_*':<{len(figures[0]) - 4}}{len(figures):4}"
+    others = "\n".join(line for line in lines if line not in figures)
+    return others.replace("\ntotal ", f"\n{together}\ntotal ")

@@ -46,32 +46,39 @@ def discarding_if_damaged(path: Path) -> Iterator[None]:
 
 
 def _identity(path: Path, rows: int) -> bytes:
-    """Parquet checksums its pages but not its footer, which says how many there are."""
+    """Describe a file for its own footer, which Parquet does not checksum as it does the pages."""
     return f"{SIGNATURE} as {'/'.join(path.parts[-3:])}, in {rows} rows".encode()
 
 
 def _write(path: Path, schema: pa.Schema, groups: Iterable[Any], compression: str) -> None:
-    plain = {"use_dictionary": False, "write_statistics": False, "store_schema": False}
     with (
         replacing(path) as scratch,
         pa.OSFile(str(scratch), "wb") as sink,
         pq.ParquetWriter(
-            sink, schema, compression=compression, write_page_checksum=True, **plain
+            sink,
+            schema,
+            compression=compression,
+            write_page_checksum=True,
+            use_dictionary=False,
+            write_statistics=False,
+            store_schema=False,
         ) as parquet,
     ):
         rows = 0
         for group in groups:
-            parquet.write_table(pa.table([group], schema=schema), len(group))
+            parquet.write_table(pa.table([group], schema=schema), row_group_size=len(group))
             rows += len(group)
         parquet.add_key_value_metadata({"ridgelab.cache": _identity(path, rows)})
 
 
 def _groups(path: Path) -> Iterator[pa.ChunkedArray]:
     with pa.OSFile(str(path)) as source, discarding_if_damaged(path):
-        parquet, rows = pq.ParquetFile(source, page_checksum_verification=True), 0
+        parquet = pq.ParquetFile(source, page_checksum_verification=True)
+        rows = 0
         for group in range(parquet.num_row_groups):
-            yield (values := parquet.read_row_group(group, use_threads=False).column(0))
+            values = parquet.read_row_group(group, use_threads=False).column(0)
             rows += len(values)
+            yield values
         if parquet.metadata.metadata[b"ridgelab.cache"] != _identity(path, rows):
             raise ValueError("it is not the file that was written here")
 
@@ -92,7 +99,7 @@ def write_value(path: Path, value: Any) -> None:
         return values
 
     text = json.dumps(value, default=plain).encode()
-    _write(path, VALUE, [[text, *arrays]], "zstd")
+    _write(path, VALUE, groups=[[text, *arrays]], compression="zstd")
 
 
 def read_value(path: Path) -> Any:
@@ -114,8 +121,9 @@ def read_value(path: Path) -> Any:
 
 
 def write_stream(path: Path, matrices: Iterable[np.ndarray]) -> None:
-    """Measured values hardly compress."""
-    _write(path, STREAM, (np.concatenate([[len(m)], *m]) for m in matrices), "none")
+    """Write matrices one at a time, and uncompressed, since measured values hardly compress."""
+    groups = (np.concatenate([[len(matrix)], *matrix]) for matrix in matrices)
+    _write(path, STREAM, groups=groups, compression="none")
 
 
 @dataclass(frozen=True)
@@ -127,4 +135,5 @@ class Stream:
     def __iter__(self) -> Iterator[np.ndarray]:
         for group in chain.from_iterable(map(_groups, self.paths)):
             values = group.to_numpy()
-            yield values[1:].reshape(int(values[0]), -1)
+            height = int(values[0])
+            yield values[1:].reshape(height, -1)

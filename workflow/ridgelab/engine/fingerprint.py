@@ -8,20 +8,29 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ridgelab.engine.imports import imported_names
 from ridgelab.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = ["numpy", "scipy", "numba", "pandas", "pyarrow", "python_calamine"]
-LIBRARIES += ["matplotlib", "seaborn", "jinja2"]
+LIBRARIES = [
+    "numpy",
+    "scipy",
+    "numba",
+    "pandas",
+    "pyarrow",
+    "python_calamine",
+    "pyreadstat",
+    "matplotlib",
+    "seaborn",
+    "jinja2",
+]
 """Those whose version can change a result of the package's own code."""
 REGISTRY = "registry.py"
 """A module of this name finds the others of its folder by their names, so it imports them all."""
-
-_IMPORT = re.compile(
-    r"(?:^|[;:])[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:[^\n;#\\]|\\\n)+)", re.MULTILINE
-)
+INSTALLED = re.compile(r"lib\w*/python\d")
+"""Matches the folders of the standard library and of installed packages."""
 
 
 def workflow_folder() -> Path:
@@ -36,6 +45,12 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+@cache
+def version(library: str) -> str:
+    """Return the version of an installed library, without importing it."""
+    return metadata.version(library)
+
+
 @dataclass(frozen=True)
 class Code:
     """A function, as "ridge.selection:paths" in the package or as "my/file.py:name" outside."""
@@ -43,31 +58,102 @@ class Code:
     address: str
 
     @property
-    def file(self) -> Path:
-        return _located(self.address.rpartition(":")[0], Path.cwd())
+    def place(self) -> str:
+        """The module or the file, as the address spells it."""
+        return self.address.rpartition(":")[0]
 
     @property
     def name(self) -> str:
+        """The function's name."""
         return self.address.rpartition(":")[2]
 
     @property
+    def file(self) -> Path:
+        """The file that defines the function."""
+        return _located(self.place, Path.cwd())
+
+    @property
     def identity(self) -> tuple[str, str]:
+        """What a key holds of the function: its name, and a hash of all the code it can reach."""
         return self.name, _hash(self.file)
 
     def require_unedited(self) -> None:
-        """Results filed under the old code's hash must not come from new code."""
+        """Refuse to go on after an edit, which would file new results under the old hash."""
         if any(path.read_bytes() != _source(path) for path in closure(self.file)):
             raise InputError(f"The code of {self.address} changed during the run. Run again.")
 
 
+class Imports(NamedTuple):
+    """What a file imports: source files, and the names of installed packages."""
+
+    files: set[Path]
+    packages: set[str]
+
+
 @cache
-def version(library: str) -> str:
-    return metadata.version(library)
+def imports(path: Path) -> Imports:
+    """Return what a file imports itself.
+
+    Outside the package, a module counts as source wherever Python finds it, unless it is installed.
+    """
+    inside = path.is_relative_to(PACKAGE)
+    found = Imports(files=set(), packages=set())
+    roots = (PACKAGE.parent,) if inside else _roots_of_own_code(path)
+    for name in imported_names(_source(path)):
+        dotted = name.lstrip(".")
+        levels_up = len(name) - len(dotted)
+        searched = (path.parents[levels_up - 1],) if levels_up else roots
+        files = _files_along(dotted, searched)
+        if not files:
+            found.packages.add(dotted.partition(".")[0])
+        elif inside:
+            # Importing a.b.c runs a and a.b too, which in this package changes nothing for c.
+            found.files.add(files[0])
+        else:
+            found.files.update(files)
+    if inside and path.name == REGISTRY:
+        found.files.update(set(path.parent.glob("*.py")) - {path})
+    return found
+
+
+def closure(file: Path) -> set[Path]:
+    """Return a file and every source file that it imports, however indirectly."""
+    found = set()
+    pending = [file]
+    while pending:
+        path = pending.pop()
+        if path not in found:
+            found.add(path)
+            pending += imports(path).files
+    return found
+
+
+def _roots_of_own_code(path: Path) -> tuple[Path, ...]:
+    """Return the folders in which a user's file may find modules that are not installed."""
+    searched = [path.parent, *(Path(folder).absolute() for folder in sys.path)]
+    return PACKAGE.parent, *(root for root in searched if not INSTALLED.search(root.as_posix()))
+
+
+@cache
+def _files_along(dotted: str, roots: tuple[Path, ...]) -> list[Path]:
+    """Return the files of a.b.c, a.b and a, where they exist, in that order."""
+    files = []
+    while dotted:
+        files += [file for root in roots if (file := _file_of(dotted, root))]
+        dotted = dotted.rpartition(".")[0]
+    return files
+
+
+@cache
+def _file_of(module: str, root: Path) -> Path | None:
+    base = root.joinpath(*module.split("."))
+    candidates = [base / "__init__.py", Path(f"{base}.py")]
+    return next(filter(Path.is_file, candidates), None)
 
 
 @cache
 def _located(place: str, folder: Path) -> Path:
-    path = folder / place if place.endswith(".py") else _file(place, PACKAGE)
+    path = folder / place if place.endswith(".py") else _file_of(place, PACKAGE)
     if not (path and path.is_file()):
         raise InputError(f"There is no Python file {place!r}.")
     return path
@@ -75,64 +161,32 @@ def _located(place: str, folder: Path) -> Path:
 
 @cache
 def _source(path: Path) -> bytes:
+    """Return a file's content as this process first saw it."""
     return path.read_bytes()
 
 
 @cache
-def _file(module: str, root: Path) -> Path | None:
-    base = root.joinpath(*module.split("."))
-    return next((p for p in (base / "__init__.py", Path(f"{base}.py")) if p.is_file()), None)
-
-
-@cache
-def imports(path: Path) -> tuple[set[Path], set[str]]:
-    """Return the source files that a file imports, and the names of the other packages.
-
-    Outside the package, a module counts as source wherever Python finds it, unless it is installed.
-    """
-    roots, inside = [PACKAGE.parent], path.is_relative_to(PACKAGE)
-    if not inside:
-        searched = [path.parent, *(Path(folder).absolute() for folder in sys.path)]
-        roots += [root for root in searched if not re.search(r"lib\w*/python\d", root.as_posix())]
-    files, others = set(), set()
-    for origin, names in _IMPORT.findall(re.sub(r"#.*", "", _source(path).decode("latin-1"))):
-        dots = len(origin) - len(origin.lstrip("."))
-        for name in re.findall(r"([\w.*]+)(?:\s+as\s+\w+)?", names):
-            parts = f"{origin}.{name}".lstrip(".").split(".")
-            # Importing a.b.c runs a and a.b too, which in this package hold nothing.
-            tried = [".".join(parts[:end]) for end in range(len(parts), 0, -1)]
-            places = [path.parents[dots - 1]] if dots else roots
-            found = [file for module in tried for root in places if (file := _file(module, root))]
-            files.update(found[:1] if inside else found)
-            others.update([] if found else parts[:1])
-    if inside and path.name == REGISTRY:
-        files.update(set(path.parent.glob("*.py")) - {path})
-    return files, others
-
-
-def closure(file: Path) -> set[Path]:
-    """Return a file and every source file that it imports, however indirectly."""
-    found, pending = set(), [file]
-    while pending:
-        if (path := pending.pop()) not in found:
-            found.add(path)
-            pending += imports(path)[0]
-    return found
-
-
-@cache
 def _hash(file: Path) -> str:
-    files, libraries = closure(file), set()
-    for path in files:
-        names = imports(path)[1]
-        if path.is_relative_to(PACKAGE):
-            libraries |= names.intersection(LIBRARIES)
-        else:
-            libraries |= {found for name in names for found in _distributions().get(name, ())}
-    # A module's templates and scripts live in a folder named after it.
-    assets = [asset for path in files for asset in path.parent.glob(f"{path.stem}_assets/*.*")]
-    sources = sorted(hashlib.sha256(_source(path)).hexdigest() for path in (*files, *assets))
-    return digest(file.name, sources, [version(name) for name in sorted(libraries)])
+    """Hash a file with all that it imports, and the versions of the libraries that those use."""
+    files = closure(file)
+    contents = sorted(each for path in files for each in _content_hashes(path))
+    libraries = sorted({library for path in files for library in _libraries(path)})
+    return digest(file.name, contents, [version(library) for library in libraries])
+
+
+@cache
+def _content_hashes(path: Path) -> list[str]:
+    """Hash a module, and its templates and scripts, which live in a folder named after it."""
+    assets = path.with_name(f"{path.stem}_assets").glob("*.*")
+    return [hashlib.sha256(_source(each)).hexdigest() for each in (path, *assets)]
+
+
+@cache
+def _libraries(path: Path) -> set[str]:
+    packages = imports(path).packages
+    if path.is_relative_to(PACKAGE):
+        return packages.intersection(LIBRARIES)
+    return {library for package in packages for library in _distributions().get(package, ())}
 
 
 _distributions = cache(metadata.packages_distributions)

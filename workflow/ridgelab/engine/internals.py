@@ -1,5 +1,6 @@
-"""Every reach into Snakemake's internals, for want of an option. Tests cover each.
+"""The reaches into Snakemake's internals, for want of an option. Tests cover each.
 
+This is the one file that imports Snakemake. It installs the hooks of dag.py and cluster.py too.
 Tested on Snakemake 9.27, which is why pyproject.toml allows no other minor version. A profile could
 ask for some of this, but would override a site's own, and would not reach a module's user.
 """
@@ -13,38 +14,63 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import redirect_stderr
 from pathlib import Path, PurePath
-from typing import Any, Protocol
+from typing import Any
 
 from snakemake.executors.local import Executor
 from snakemake.logging import logger
+from snakemake.pathvars import PATHVAR_REGEX
+from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 from snakemake_interface_scheduler_plugins.registry import SchedulerPluginRegistry
 
-from ridgelab.engine.console import Console, refusing
+from ridgelab.engine.atomic import use_own_scratch_files
+from ridgelab.engine.cluster import Submissions
+from ridgelab.engine.console import Console
+from ridgelab.engine.dag import DagHooks
 from ridgelab.engine.fingerprint import workflow_folder
+from ridgelab.engine.guests import Guests, is_copy
 from ridgelab.engine.jobs import MOST_WORKERS
-from ridgelab.engine.plan import Plan, Step
-from ridgelab.engine.publishing import Publisher
+from ridgelab.engine.plan import Step
+from ridgelab.engine.wrapping import wrap
 from ridgelab.errors import InputError
 
-OUTPUT_SUFFIXES = (".parquet", ".png", ".svg", ".html", ".json", ".yaml")
 DEFAULT_RATE = (100, 1)
 """Snakemake's limit on jobs, and the seconds that it applies to."""
+CANDIDATES = 64
+"""The ready jobs among which the scheduler chooses at a time."""
+SPARE_THREADS = 64
+"""Threads beyond the cores, for jobs that ask for none."""
+INTERRUPTED = 130
+"""The exit code after Ctrl-C."""
 
 
-class Guest(Protocol):
-    """One use of the workflow, of which a user's Snakefile may have several."""
+def refuse_storage(workflow: Any) -> None:
+    """Refuse a default storage provider, under which our files would be passing copies.
 
-    plan: Plan
-    publisher: Publisher
+    The publisher would look in the wrong place for a stranger's file, and for an outdated one.
+    """
+    if provider := workflow.storage_settings.default_storage_provider:
+        raise InputError(
+            f"--default-storage-provider {provider} is not supported: the results must be in a "
+            "folder that every job can see. Remove that option from the command or its profile, "
+            "and copy the results to the storage afterwards."
+        )
 
-    def check(self) -> None: ...
 
-    def succeed(self) -> None: ...
+def is_literal(path: str) -> bool:
+    """Say whether Snakemake takes a path as it is, and sees no {wildcard} or <variable> in it."""
+    return set(path).isdisjoint("{}") and not PATHVAR_REGEX.search(path)
 
 
 def folder_of(workflow: Any, results: Path) -> Path:
     """Return where a folder really is, under the prefix of the module that is being read."""
-    return Path(workflow.modifier.modify_path(f"{results}/{{file}}".removeprefix("./"))).parent
+    any_file = f"{results}/{{file}}".removeprefix("./")
+    folder = Path(workflow.modifier.modify_path(any_file)).parent
+    if variable := PATHVAR_REGEX.search(str(folder)):
+        raise InputError(
+            f"The results cannot go to {folder}, since Snakemake takes {variable[0]} for a "
+            "variable. Name a folder without < and >."
+        )
+    return folder
 
 
 def is_alone(workflow: Any) -> bool:
@@ -53,6 +79,7 @@ def is_alone(workflow: Any) -> bool:
 
 
 def is_module(workflow: Any) -> bool:
+    """Say whether the Snakefile that is being read is a module of a user's."""
     return not workflow.modifier.is_main_snakefile()
 
 
@@ -73,13 +100,17 @@ def read_steps(workflow: Any, cache: Path) -> dict[str, Step]:
     steps = {}
     for rule in workflow.rules:
         outputs = [PurePath(output) for output in rule.output]
-        if (
-            outputs
-            and outputs[0].parent.name == "{key}"
-            and outputs[0].parent.parent.parent == cache
-        ):
-            declared = dict(rule.input.items()), dict(rule.params.items())
-            steps[outputs[0].parts[-3]] = Step(rule.name, *declared, [o.name for o in outputs])
+        if not outputs:
+            continue
+        key_folder = outputs[0].parent
+        step_folder = key_folder.parent
+        if key_folder.name == "{key}" and step_folder.parent == cache:
+            steps[step_folder.name] = Step(
+                rule=rule.name,
+                inputs=dict(rule.input.items()),
+                params=dict(rule.params.items()),
+                outputs=[output.name for output in outputs],
+            )
     return steps
 
 
@@ -87,185 +118,101 @@ class Host:
     """The hooks in one Snakemake workflow."""
 
     def __init__(self, workflow: Any) -> None:
-        self.workflow, self.alone = workflow, is_alone(workflow)
-        self.guests: dict[Path, Any] = {}
+        self.workflow = workflow
+        self.alone = is_alone(workflow)
+        self.guests = Guests()
+        self.dag_hooks = DagHooks(workflow, self.guests)
         self.running: dict[Future[None], str] = {}
-        self.executing = self.planned = False
-        _wrap(workflow, "_build_dag", self._build_dag)
-        _wrap(workflow, "execute", self._execute)
+        wrap(workflow, "execute", self._execute)
 
     @classmethod
     def of(cls, workflow: Any) -> "Host":
+        """Return a workflow's host, and install it if this is its first guest."""
         if not hasattr(workflow, "ridgelab"):
             workflow.ridgelab = cls(workflow)
         return workflow.ridgelab
 
-    def _guest_of(self, rule: Any) -> Guest | None:
-        """Each of our rules has its log in its guest's cache."""
-        return self.guests.get(Path(rule.log[0].rpartition("/logs/")[0])) if rule.log else None
-
-    def _copies(self, guest: Guest) -> list[Any]:
-        """Return the jobs that publish a guest's files."""
-        jobs = (job for job in self.workflow.dag.jobs if "published" in job.wildcards_dict)
-        return [job for job in jobs if self._guest_of(job.rule) is guest]
-
-    # Planning.
-
-    def _build_dag(self, build: Callable[[], None]) -> None:
-        dag = self.workflow.dag
-        if not self.workflow.is_main_process:
-            return build()
-        with refusing():
-            for guest in self.guests.values():
-                guest.check()
-                self._rules_to_files(guest, dag.targetrules, dag.targetfiles)
-                dag.targetfiles |= self._rules_to_files(guest, dag.untilrules, dag.untilfiles)
-            _wrap(dag, "incomplete_files", self._incomplete_files)
-            _wrap(dag, "update_needrun", self._update_needrun)
-            build()
-        self.planned = True
-        self._publish_last()
-        return None
-
-    def _rules_to_files(self, guest: Guest, rules: set[Any], files: set[str]) -> set[str]:
-        """Let a rule whose one wildcard is the key be a target, under the main config."""
-        plan, publisher, found = guest.plan, guest.publisher, set[str]()
-        for name, step in plan.steps.items():
-            rule = self.workflow.get_rule(step.rule)
-            if rules & {rule, rule.name} and rule.wildcard_names == {"key"}:
-                shown = [publisher.root / p for p, out in plan.outputs.items() if out.step == name]
-                kept = [publisher.cache / str(file) for file in plan.files(name, plan.config, {})]
-                found.update(map(str, shown or kept))
-                rules -= {rule, rule.name}
-        files |= found
-        return found
-
-    async def _incomplete_files(self, find: Callable[[], Any]) -> list[Any]:
-        """Our writes are atomic, so a file that exists is whole even if its job was cut short."""
-        return [file for file in await find() if not self._guest_of(file.rule)]
-
-    async def _update_needrun(self, update: Callable[..., Any], **options: Any) -> None:
-        """Let keys decide which of our jobs run, and not times or Snakemake's own records."""
-        dag = self.workflow.dag
-        for guest in self.guests.values():
-            if self._force_outdated(guest):
-                # Whatever is published, the provenance must go on describing the folder.
-                for path in guest.plan.wanted(guest.plan.config, "every"):
-                    file = str(guest.publisher.root / path)
-                    dag.targetjobs.add(await dag.update(await dag.file2jobs(file), file=file))
-                self._force_outdated(guest)
-                dag.update_jobids()
-            self._refuse_other_spellings(guest)
-        asked = dag.forcefiles | {f for f in dag.targetfiles if not Path(f).exists()}
-        rules = {job.rule for job in dag.jobs if not (job.output and asked.isdisjoint(job.output))}
-        rules |= {rule for rule in dag.rules if not self._guest_of(rule)} | dag.forcerules
-        # The other rules still run if a job needs their missing output, or their input is remade.
-        given = dag.rules_allowed_for_needrun
-        dag.rules_allowed_for_needrun = given or {"", *(rule.name for rule in rules)}
-        await update(**options)
-        dag.rules_allowed_for_needrun = given
-        if self.planned:  # a user's checkpoint may have added jobs
-            self._publish_last()
-
-    def _refuse_other_spellings(self, guest: Guest) -> None:
-        """Snakemake matches paths as text, and would take another spelling for a source file."""
-        ours = {str(guest.publisher.root / path) for path in guest.plan.outputs}
-        real = {os.path.realpath(path): path for path in ours}
-        theirs = (job for job in self.workflow.dag.jobs if not self._guest_of(job.rule))
-        for rule, file in ((job.rule, file) for job in theirs for file in job.input):
-            if (
-                file.endswith(OUTPUT_SUFFIXES)
-                and file not in ours
-                and os.path.realpath(file) in real
-            ):
-                raise InputError(
-                    f"The rule {rule.name} reads {file}, which would never be brought up to "
-                    f"date. Write it as {real[os.path.realpath(file)]}."
-                )
-
-    def _force_outdated(self, guest: Guest) -> bool:
-        paths = [job.wildcards.published for job in self._copies(guest)]
-        outdated = [path for path in paths if not guest.publisher.is_current(path)]
-        guest.publisher.refuse_to_overwrite(outdated, [])
-        self.workflow.dag.forcefiles.update(str(guest.publisher.root / path) for path in outdated)
-        return bool(outdated)
-
-    def _publish_last(self) -> None:
-        """Make each copy wait until the twins of all of them are made."""
-        dag = self.workflow.dag
-        pending = set(dag.needrun_jobs())
-        for guest in self.guests.values() if self.executing else ():
-            copies = pending.intersection(self._copies(guest))
-            makers = pending & {maker for job in copies for maker in dag._dependencies[job]}
-            for job in copies:
-                for maker in makers.difference(dag._dependencies[job]):
-                    dag._dependencies[job][maker], dag.depending[maker][job] = set(), set()
-                    dag._n_until_ready[job] += 1
-
-    # Running.
-
     def _execute(self, execute: Callable[..., Any], **options: Any) -> Any:
-        workflow, self.executing = self.workflow, True
+        workflow = self.workflow
+        self.dag_hooks.is_executing = True
         self._suit_small_jobs(options)
-        self.pool = ThreadPoolExecutor((workflow.resource_settings.cores or 0) + 64)
-        _wrap(Executor, "run_single_job", self._start)
+        if workflow.remote_exec:
+            self._suit_a_node()
+        self.pool = ThreadPoolExecutor((workflow.resource_settings.cores or 0) + SPARE_THREADS)
+        wrap(Executor, "run_single_job", self._start)
         if options["executor_plugin"].common_settings.dryrun_exec or not workflow.is_main_process:
             return execute(**options)
-        terse = self.alone and not workflow.output_settings.verbose
-        console = Console(lambda: list(self.running.copy().values()), terse)
+        wrap(RemoteExecutor, "__init__", self._watch_submissions)
+        return self._execute_with_console(execute, options)
+
+    def _execute_with_console(self, execute: Callable[..., Any], options: dict[str, Any]) -> Any:
+        console = Console(
+            running=lambda: list(self.running.copy().values()),
+            terse=self.alone and not self.workflow.output_settings.verbose,
+        )
+        terminal = [each for each in logger.handlers if each.name == "DefaultStreamHandler"]
         try:
-            with console.watching([h for h in logger.handlers if h.name == "DefaultStreamHandler"]):
+            with console.watching(terminal):
                 result = execute(**options)
         finally:
             if self.running:
                 # After Ctrl-C. A thread cannot be stopped, and Python would wait for it.
                 weakref.finalize._exitfunc()  # type: ignore[attr-defined]
                 sys.stdout.flush()
-                os._exit(130)
+                os._exit(INTERRUPTED)
         for guest in self.guests.values():
             guest.succeed()
         return result
 
+    def _watch_submissions(
+        self, initialise: Callable[..., None], executor: Any, *rest: Any, **named: Any
+    ) -> None:
+        initialise(executor, *rest, **named)
+        Submissions(executor, is_running=lambda job: job in self.workflow.scheduler.running)
+
     def _suit_small_jobs(self, options: dict[str, Any]) -> None:
         """Change the defaults that assume jobs of minutes, and leave what a user has set."""
-        workflow, scheduling = self.workflow, self.workflow.scheduling_settings
+        scheduling = self.workflow.scheduling_settings
         if scheduling.scheduler == "ilp":  # which starts a solver for every choice
             options["scheduler_plugin"] = SchedulerPluginRegistry().get_plugin("greedy")
             options["scheduler_settings"] = options["greedy_scheduler_settings"]
-        gc.set_threshold(100_000)  # or a wide table's columns are searched for cycles over and over
-        scheduling.subsample = scheduling.subsample or 64
-        rate, local = scheduling.max_jobs_per_timespan, options["executor_plugin"].common_settings
-        if rate and (rate.max_jobs, rate.timespan) == DEFAULT_RATE and local.local_exec:
+        scheduling.subsample = scheduling.subsample or CANDIDATES
+
+        rate = scheduling.max_jobs_per_timespan
+        is_local = options["executor_plugin"].common_settings.local_exec
+        if is_local and rate and (rate.max_jobs, rate.timespan) == DEFAULT_RATE:
             scheduling.max_jobs_per_timespan = None
-        if "drawing" not in workflow.global_resources:  # a figure that waits should hold no core
-            workflow.register_resource("drawing", MOST_WORKERS)
-        if workflow.remote_exec:
-            # A submission's own Snakemake would start a process for each member of its group.
-            workflow.group_settings.group_components = {"cells": sys.maxsize}
-            if all(
-                map(self._guest_of, map(workflow.get_rule, workflow.dag_settings.allowed_rules))
-            ):
-                workflow.execution_settings.use_threads = True
+
+        gc.set_threshold(100_000)  # or a wide table's columns are searched for cycles over and over
+        if "drawing" not in self.workflow.global_resources:
+            # A figure that waits for a worker should hold no core.
+            self.workflow.register_resource("drawing", MOST_WORKERS)
+
+    def _suit_a_node(self) -> None:
+        """Adjust a submission's own Snakemake, which would start a process for each member."""
+        workflow = self.workflow
+        workflow.group_settings.group_components = {"cells": sys.maxsize}
+        rules = map(workflow.get_rule, workflow.dag_settings.allowed_rules)
+        if all(map(self.guests.of, rules)):
+            workflow.execution_settings.use_threads = True
+        use_own_scratch_files()
 
     def _start(self, start: Callable[..., Any], executor: Any, job: Any) -> Future[None]:
         """Run our jobs in threads: a process costs seconds, and most of them take milliseconds."""
-        if not (guest := self._guest_of(job.rule)):
+        guest = self.guests.of(job.rule)
+        if not guest:
             return start(executor, job)
-        if "published" in job.wildcards_dict and not guest.publisher.has_published:
-            guest.publisher.has_published = True
-            guest.publisher.withdraw_outdated()
-        usual = executor.pool, executor.use_threads
-        executor.pool, executor.use_threads = self.pool, True
+        if is_copy(job):
+            guest.publisher.begin()
+        usual_pool = executor.pool
+        usually_in_threads = executor.use_threads
+        executor.pool = self.pool
+        executor.use_threads = True
         try:
             future = start(executor, job)
         finally:
-            executor.pool, executor.use_threads = usual
+            executor.pool = usual_pool
+            executor.use_threads = usually_in_threads
         self.running[future] = job.rule.name
         future.add_done_callback(self.running.pop)
         return future
-
-
-def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
-    """Replace a method by one that gets the original as its first argument."""
-    original = getattr(owner, name)
-    setattr(owner, name, lambda *arguments, **options: wrapper(original, *arguments, **options))

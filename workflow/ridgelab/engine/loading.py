@@ -21,15 +21,17 @@ atexit.register(gc.freeze)
 
 
 def load(code: Code) -> Callable[..., Any]:
+    """Return the function or class that an address names."""
     with importing:
         return _load(code)
 
 
 @cache
 def _load(code: Code) -> Callable[..., Any]:
-    file, modules = code.file, len(sys.modules)
+    file = code.file
+    modules_before = len(sys.modules)
     if file.is_relative_to(PACKAGE):
-        names = vars(import_module(f"ridgelab.{code.address.partition(':')[0]}"))
+        names = vars(import_module(f"ridgelab.{code.place}"))
     else:
         # Python trusts its bytecode of a file that keeps its size and is edited within a second.
         sys.dont_write_bytecode = True
@@ -38,7 +40,7 @@ def _load(code: Code) -> Callable[..., Any]:
     code.require_unedited()
     if code.name not in names:
         raise InputError(f"{file.name} does not define {code.name!r}.")
-    if len(sys.modules) > modules:
+    if len(sys.modules) > modules_before:
         # Jobs are the unit of parallelism. One BLAS thread also rounds alike under any --cores.
         # A new controller, since the one that threadpoolctl keeps may predate a library.
         ThreadpoolController().limit(limits=1)

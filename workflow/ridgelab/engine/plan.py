@@ -89,12 +89,21 @@ def _under(config: Config, param: Any) -> Any:
 
 
 def always(_: Config) -> bool:
+    """Hold for any config. It is the default of `when`."""
     return True
 
 
 class Plan:
+    """The steps of a study, and the key and the files of each under any config.
+
+    `read` returns the steps once the whole Snakefile has been read.
+    """
+
     def __init__(self, config: Config, results: Path, read: Callable[[], dict[str, Step]]) -> None:
-        self.config, self.results, self.cache, self._read = config, results, results / "cache", read
+        self.config = config
+        self.results = results
+        self.cache = results / "cache"
+        self._read = read
         self.outputs: dict[str, Output] = {}
         self._keys: dict[tuple[str, int], tuple[str, Config]] = {}
         self._configs: dict[str, Config] = {}
@@ -113,10 +122,12 @@ class Plan:
         return [f"{self.cache}/{step}/{{key}}/{PurePath(path).name}" for path in paths]
 
     def tables(self, step: str, *names: str, target: str = "tables", **options: Any) -> list[str]:
+        """Name published tables."""
         paths = (f"tables/{name}.parquet" for name in names)
         return self.published(step, *paths, target=target, **options)
 
     def logged(self, member: str = "job") -> str:
+        """Name a job's log. `member` holds any wildcards of the rule besides the key."""
         return f"{self.cache}/logs/{{key}}_{member}.log"
 
     def setting(self, what: str | Callable[..., Any], *arguments: Any) -> Setting:
@@ -139,13 +150,13 @@ class Plan:
         step = PurePath(rule.output[0]).parts[-3]
 
         def find(config: Config) -> list[File]:
-            return [
-                file
-                for variant in (under(config) if when(config) else ())
-                for member in each(variant)
-                for file in self.files(step, variant, member)
-                if not names or PurePath(file.name).stem in names
-            ]
+            if not when(config):
+                return []
+            files = []
+            for variant in under(config):
+                for member in each(variant):
+                    files += self.files(step, variant, member)
+            return [file for file in files if not names or PurePath(file.name).stem in names]
 
         return Input(self, find)
 
@@ -157,24 +168,30 @@ class Plan:
 
     @cached_property
     def steps(self) -> dict[str, Step]:
+        """What each rule declares, by the name of its folder in the cache."""
         return self._read()
 
     def step(self, name: str) -> Step:
+        """Return what a rule declares."""
         if name not in self.steps:
             raise InputError(f"The rule {name} is needed, and `use rule` has left it out.")
         return self.steps[name]
 
     def inputs(self, step: str, config: Config) -> dict[str, list[File]]:
+        """Return the cache files that a step reads, by the name of each input."""
         declared = self.step(step).inputs.items()
         return {name: files.of(config) for name, files in declared if isinstance(files, Input)}
 
     def params(self, step: str, config: Config) -> dict[str, Any]:
+        """Return the values of a step's params."""
         return {name: _under(config, param) for name, param in self.step(step).params.items()}
 
     def key(self, step: str, config: Config) -> str:
+        """Return the hash of all that a step's outputs depend on."""
         if (step, id(config)) not in self._keys:
             params = self.params(step, config)
-            upstream = {n: list(map(str, files)) for n, files in self.inputs(step, config).items()}
+            inputs = self.inputs(step, config)
+            upstream = {name: list(map(str, files)) for name, files in inputs.items()}
             key = digest(step, FORMATS, Code(params["call"]), params, upstream)
             self._keys[step, id(config)] = key, config
             self._configs[key] = config
@@ -190,15 +207,17 @@ class Plan:
         return self._configs[key]
 
     def files(self, step: str, config: Config, member: Mapping[str, Any]) -> list[File]:
-        key, names = self.key(step, config), self.step(step).outputs
+        """Return the outputs of one job of a step. `member` holds its other wildcards."""
+        key = self.key(step, config)
+        names = self.step(step).outputs
         return [File(step, key, name.format(**member), member) for name in names]
 
     def twin(self, path: str, config: Config) -> File:
         """Return the cache file of which a published one is a copy."""
-        step, _, when = self.outputs[path]
-        if not when(config):
+        output = self.outputs[path]
+        if not output.when(config):
             raise InputError(f"The config turns off what {path} would show.")
-        return File(step, self.key(step, config), PurePath(path).name, {})
+        return File(output.step, self.key(output.step, config), PurePath(path).name, member={})
 
     def wanted(self, config: Config, *targets: str) -> list[str]:
         """Return the published files that a config calls for, of some targets or of all."""
@@ -210,10 +229,12 @@ class Plan:
 
     def used(self, config: Config) -> Iterator[File]:
         """Yield every cache file that a config's outputs are made from."""
-        pending, seen = [self.twin(path, config) for path in self.wanted(config)], set()
+        pending = [self.twin(path, config) for path in self.wanted(config)]
+        seen = set()
         while pending:
-            step, key, _, member = pending.pop()
-            yield from self.files(step, self._configs[key], member)
-            if key not in seen:
-                seen.add(key)
-                pending += chain(*self.inputs(step, self._configs[key]).values())
+            file = pending.pop()
+            made_under = self._configs[file.key]
+            yield from self.files(file.step, made_under, file.member)
+            if file.key not in seen:
+                seen.add(file.key)
+                pending += chain(*self.inputs(file.step, made_under).values())

@@ -1,9 +1,8 @@
 """Running a step: its files become values, and the values that it returns become files."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
 from functools import cache, lru_cache
-from inspect import isgenerator
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -41,20 +40,16 @@ def perform(
     for name, value in settings.items():
         arguments[name] = load(value) if isinstance(value, Code) else as_type(kinds[name])(value)
     made = function(**arguments)
-    if isgenerator(made):
-
-        def stream(generator: Any) -> Iterable[Any]:
-            nonlocal made
-            made = yield from generator
-
-        entries.write_stream(outputs[0], stream(made))
+    if isinstance(made, Generator):
+        made = _write_stream(outputs[0], made)
         outputs = outputs[1:]
     if len(outputs) == 1:
-        return _write(outputs[0], made, about)
-    named = made if isinstance(made, Mapping) else vars(made)
+        _write(outputs[0], made, about)
+        return
+    by_name = made if isinstance(made, Mapping) else vars(made)
     for path in outputs:
-        _write(path, named[path.name if path.name in named else path.stem], about)
-    return None
+        name = path.name if path.name in by_name else path.stem
+        _write(path, by_name[name], about)
 
 
 def require_taken(call: Code, given: Collection[str]) -> None:
@@ -67,6 +62,18 @@ def require_taken(call: Code, given: Collection[str]) -> None:
                 f"type.{suggest(name, taken)} If it is only meant to be part of the key, list it "
                 "in the param key_only."
             )
+
+
+def _write_stream(path: Path, generator: Generator[Any, Any, Any]) -> Any:
+    """Write what a generator yields, and return what it returns."""
+    returned = None
+
+    def matrices() -> Iterable[Any]:
+        nonlocal returned
+        returned = yield from generator
+
+    entries.write_stream(path, matrices())
+    return returned
 
 
 def _write(path: Path, value: Any, about: Mapping[str, Any]) -> None:
@@ -82,15 +89,26 @@ def read(paths: list[Path], kind: Any) -> Any:
     """Read files as a list, as a dict or a dataclass by their names, or as one value or None."""
     if get_origin(kind) is Iterable:
         return entries.Stream(paths)
-    optional = get_args(kind) if isinstance(kind, UnionType) else ()
-    if listed := [each for each in (kind, *optional) if get_origin(each) in (list, Sequence)]:
-        return [_read_file(path, get_args(listed[0])[0]) for path in paths]
+    alternatives = get_args(kind) if isinstance(kind, UnionType) else (kind,)
+    for alternative in alternatives:
+        if get_origin(alternative) in (list, Sequence):
+            (item_kind,) = get_args(alternative)
+            return [_read_file(path, item_kind) for path in paths]
     if get_origin(kind) is dict:
-        return {path.stem: _read_file(path, get_args(kind)[1]) for path in paths}
+        _, value_kind = get_args(kind)
+        return {path.stem: _read_file(path, value_kind) for path in paths}
     if len(paths) > 1 and isinstance(kind, type) and is_dataclass(kind):
-        named = {stem: [p for p in paths if p.stem == stem] for stem in {p.stem for p in paths}}
-        return kind(**{name: read(some, _kinds(kind)[name]) for name, some in named.items()})
+        return _read_fields(paths, kind)
     return _read_file(paths[0], kind) if paths else None
+
+
+def _read_fields(paths: list[Path], kind: type) -> Any:
+    """Read a dataclass, each of whose fields is the files of that name."""
+    by_name: dict[str, list[Path]] = {}
+    for path in paths:
+        by_name.setdefault(path.stem, []).append(path)
+    kinds = _kinds(kind)
+    return kind(**{name: read(files, kinds[name]) for name, files in by_name.items()})
 
 
 def _read_file(path: Path, kind: Any) -> Any:
@@ -100,13 +118,18 @@ def _read_file(path: Path, kind: Any) -> Any:
         with entries.discarding_if_damaged(path):
             return read_table(path)
     status = path.stat()
-    reader = _entry if status.st_size < SMALL else _entry.__wrapped__
-    return reader(path.absolute(), kind, status.st_mtime_ns)
+    if status.st_size < SMALL:
+        return _remembered_entry(path.absolute(), kind, status.st_mtime_ns)
+    return _entry(path.absolute(), kind)
+
+
+def _entry(path: Path, kind: Any) -> Any:
+    return as_type(kind)(entries.read_value(path))
 
 
 @lru_cache(maxsize=32)
-def _entry(path: Path, kind: Any, _written: int) -> Any:
-    return as_type(kind)(entries.read_value(path))
+def _remembered_entry(path: Path, kind: Any, _written: int) -> Any:
+    return _entry(path, kind)
 
 
 @cache

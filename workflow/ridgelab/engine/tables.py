@@ -20,7 +20,8 @@ Tables = dict[str, pd.DataFrame]
 def write_table(path: Path, frame: pd.DataFrame, provenance: Mapping[str, Any]) -> None:
     """Write a table, with NaN as null. The frame's `attrs` join the metadata."""
     about = {"format_version": 1, "table": path.stem, **provenance, **frame.attrs}
-    (bare := frame.copy(deep=False)).attrs = {}
+    bare = frame.copy(deep=False)
+    bare.attrs = {}
     table = pa.Table.from_pandas(bare, preserve_index=False)
     table = table.replace_schema_metadata({"ridgelab": json.dumps(about), "creator": SIGNATURE})
     with replacing(path) as scratch, pa.OSFile(str(scratch), "wb") as sink:
@@ -42,8 +43,10 @@ def _read(path: Path) -> tuple[pa.Table, dict[str, Any]]:
 
 
 def read_table(path: Path) -> pd.DataFrame:
+    """Read a table, after checking it for damage."""
     return _read(path)[0].to_pandas()
 
 
 def read_metadata(path: Path) -> dict[str, Any]:
+    """Return what a table says of itself, after checking it for damage."""
     return _read(path)[1]

@@ -19,6 +19,7 @@ from ridgelab.engine.publishing import Publisher, publish
 from ridgelab.errors import InputError
 from ridgelab.planning import derived, sharding
 
+REPORT = "report.html"
 FINDINGS = "tables/findings.parquet"
 
 
@@ -33,15 +34,16 @@ def origin(config: Resolved) -> dict[str, Any]:
 
 
 def described(config: Resolved, with_sweep: bool) -> dict[str, Any]:
-    keys = (
-        config.as_repeated()
-        if with_sweep
-        else config.model_dump(by_alias=True, exclude={"results", "sweep"})
-    )
+    """Return a config's keys and its origin, for the provenance and the pages."""
+    if with_sweep:
+        keys = config.as_repeated()
+    else:
+        keys = config.model_dump(by_alias=True, exclude={"results", "sweep"})
     return {"config": keys, **origin(config)}
 
 
 def cell_code(config: Resolved) -> Code:
+    """Return the code that runs a cell, for the key of a step that replays one."""
     return Code(derived.cell_call(config))
 
 
@@ -50,11 +52,27 @@ def _ours(raw: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in raw.items() if name in Config.model_fields}
 
 
+def _named_tables(config: Resolved) -> set[Path]:
+    """Return whatever data.path names, at any point of a sweep too."""
+    names = set[str]()
+    for each in (config, *config.points):
+        path = each.data.path or []
+        names.update([path] if isinstance(path, str) else path)
+    return {Path(name).expanduser() for name in names}
+
+
 class Study:
+    """One use of the workflow. `root` is its results folder, under any prefix of a module."""
+
     def __init__(self, workflow: Any, raw: Mapping[str, Any], config: Resolved, root: Path) -> None:
-        results, self.config = Path(config.results).expanduser(), config
-        self.plan = Plan(config, results, lambda: internals.read_steps(workflow, root / "cache"))
-        self.raw, self.is_module = raw, internals.is_module(workflow)
+        self.raw = raw
+        self.config = config
+        self.is_module = internals.is_module(workflow)
+        self.plan = Plan(
+            config,
+            results=Path(config.results).expanduser(),
+            read=lambda: internals.read_steps(workflow, root / "cache"),
+        )
         self.publisher = Publisher(self.plan, root)
 
     @classmethod
@@ -62,6 +80,7 @@ class Study:
         """Return the study of a config. A second `use rule` of one module gets the same one."""
         host = internals.Host.of(workflow)
         with refusing():
+            internals.refuse_storage(workflow)
             config = sweep.with_points(resolve(raw if host.alone else _ours(raw)))
             root = internals.folder_of(workflow, Path(config.results).expanduser())
             study = host.guests.setdefault(root / "cache", cls(workflow, raw, config, root))
@@ -76,63 +95,80 @@ class Study:
         """Return the input function of a rule that asks for the outputs of some targets."""
 
         def wanted(_: Any) -> list[str]:
-            paths = self.plan.wanted(self.config, *targets, "every")
             with refusing():
-                if targets == ("sweep",) and not self.config.sweep:
-                    raise InputError(
-                        "There is nothing to sweep. Set sweep to keys and their values."
-                    )
-                # A study that is otherwise finished keeps its report, which shows the sweep.
-                finished = (self.publisher.root / "report.html").exists()
-                if targets == ("sweep",) and finished and self.publisher.is_current(FINDINGS):
-                    paths.append("report.html")
+                paths = self.plan.wanted(self.config, *targets, "every")
+                if targets == ("sweep",):
+                    paths += self._beside_a_sweep()
             return [str(self.plan.results / path) for path in paths]
 
         return wanted
 
+    def _beside_a_sweep(self) -> list[str]:
+        """A study that is otherwise finished keeps its report, which shows the sweep."""
+        if not self.config.sweep:
+            raise InputError("There is nothing to sweep. Set sweep to keys and their values.")
+        if (self.publisher.root / REPORT).exists() and self.publisher.is_current(FINDINGS):
+            return [REPORT]
+        return []
+
     def keys(self, config: Resolved) -> dict[str, str]:
         """Return the key of each published step but the provenance, which holds them."""
-        paths = [p for p in self.plan.wanted(config) if self.plan.outputs[p].target != "every"]
-        return {twin.step: twin.key for twin in (self.plan.twin(path, config) for path in paths)}
+        outputs = [self.plan.outputs[path] for path in self.plan.wanted(config)]
+        steps = [output.step for output in outputs if output.target != "every"]
+        return {step: self.plan.key(step, config) for step in steps}
 
     def check(self) -> None:
         """Once the whole Snakefile is read, look for what the run would lose or ignore."""
-        configs = (self.config, *self.config.points)
-        paths = [config.data.path or [] for config in configs]
-        named = {each for path in paths for each in ([path] if isinstance(path, str) else path)}
-        self.publisher.refuse_to_overwrite([], (Path(each).expanduser() for each in named))
+        root = self.publisher.root
+        if root.exists() and not root.is_dir():
+            raise InputError(f"results must name a folder, and {root} is a file.")
+        self.publisher.refuse_to_replace(_named_tables(self.config))
         if not self.is_module and resolve(_ours(self.raw)).given != self.config.given:
             raise InputError("The config changed after `include:`. Put `configfile:` before it.")
 
     def source(self, wildcards: Any) -> list[str]:
-        """Name the user's table as an input, so that a rule which makes it runs first."""
+        """Name the user's table as an input, so that a rule which makes it runs first.
+
+        A name that Snakemake would expand is left out. The job finds its file through the config.
+        """
         with refusing():
-            paths = [
-                str(each.path) for each in sharding.sources(self.plan.config_of(wildcards.key))
-            ]
-        return [path for path in paths if not set("{}") & set(path)]  # those would be wildcards
+            sources = sharding.sources(self.plan.config_of(wildcards.key))
+        paths = (str(source.path) for source in sources)
+        return list(filter(internals.is_literal, paths))
 
     def twin(self, wildcards: Any) -> str:
+        """Name the cache file that a job of the rule `publish` copies."""
         with refusing():
             return f"{self.plan.cache}/{self.plan.twin(wildcards.published, self.config)}"
 
     def pattern(self) -> str:
+        """Return a regular expression for the files that can be published."""
         return "|".join(map(re.escape, self.plan.outputs))
 
     def run(self, input: Any, output: Any, params: Any, wildcards: Any, log: Any) -> None:
+        """Run a job of any step."""
         member = dict(wildcards.items())
-        config = self.plan.config_of(key := member.pop("key"))
-        with reporting(log[0], sweep.whereabouts(config.point)):
-            about = origin(config) | {"key": key}
-            run_job(dict(input.items()), output, dict(params.items()) | member, about)
+        key = member.pop("key")
+        config = self.plan.config_of(key)
+        with reporting(log[0], context=sweep.whereabouts(config.point)):
+            run_job(
+                inputs=dict(input.items()),
+                outputs=output,
+                params=dict(params.items()) | member,
+                about=origin(config) | {"key": key},
+            )
 
     def publish(self, input: Any, output: Any, log: Any) -> None:
+        """Run a job of the rule `publish`."""
         with reporting(log[0]):
             publish(Path(input[0]), Path(output[0]))
 
     def succeed(self) -> None:
-        if self.publisher.has_published:
-            root, files = self.publisher.root, self.plan.files("design", self.config, {})
-            (design,) = (file for file in files if file.name == "design.parquet")
-            summarise = load(Code("report.summary:summarise"))
-            print(summarise(root, self.plan.wanted(self.config), root / "cache" / str(design)))
+        """Print the summary, if the run has published anything."""
+        if not self.publisher.has_published:
+            return
+        files = self.plan.files("design", self.config, member={})
+        (design,) = (file for file in files if file.name == "design.parquet")
+        summarise = load(Code("report.summary:summarise"))
+        wanted = self.plan.wanted(self.config)
+        print(summarise(self.publisher.root, wanted, self.publisher.cache / str(design)))
