@@ -17,7 +17,9 @@ from reference import (
     trials,
 )
 from ridgelab.numerics.descent import exact, float64
-from ridgelab.numerics.descent.problem import Limits, Quadratic, joined
+from ridgelab.numerics.descent.problem import Limits, RunSettings
+from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
+from ridgelab.numerics.descent.run import Run, Status, joined
 from timing import in_turn, row
 
 
@@ -40,14 +42,13 @@ def exact_kernel():
         return [run for beta in axis[::12] for run in exact.descend(PROBLEM, axis, beta, MODES[1])]
 
     both_grids()  # compile
-    (plain, plain_trials), (gram, gram_trials) = (
-        sample(peers.numpy_loop, 100),
-        sample(peers.gram_loop, 500),
-    )
+    (plain, plain_trials) = sample(peers.numpy_loop, 100)
+    (gram, gram_trials) = sample(peers.gram_loop, 500)
     times, (grids, cells, strip, *_) = in_turn(both_grids, singly, atlas, plain, gram, rounds=7)
     assert ends(grids) == ends(cells)
     together, alone, dense = times[:3]
-    numpy_time, gram_trial = times[3] * trials(grids) / plain_trials, times[4] / gram_trials
+    numpy_time = times[3] * trials(grids) / plain_trials
+    gram_trial = times[4] / gram_trials
     name = "`exact`, both grids"
     yield row(name, together, "NumPy loop*", numpy_time, "≥ 5,000×")
     yield row(name, together, "Numba Gram loop*", gram_trial * trials(grids), "≥ 500×")
@@ -61,7 +62,7 @@ def exact_kernel():
 
 def growth_with_p():
     def on(p):
-        problem = Quadratic(0.0, np.geomspace(1, 1e7, p), np.ones(p), 0.0)
+        problem = Quadratic.of(np.geomspace(1, 1e7, p), np.ones(p))
         return lambda: exact.descend(
             problem, [0.2, 0.4, 0.6, 0.8], 0.7, Limits(1.0, 1e-16, 25_000, 0.0)
         )

@@ -22,13 +22,18 @@ from ridgelab.api.arrays import dataset
 from ridgelab.config.schema import TENTHS
 from ridgelab.data.design import Outcome
 from ridgelab.descent.problem import at
-from ridgelab.descent.search import ARMIJO
+from ridgelab.descent.kernels import Kernel, kernel_for
+from ridgelab.descent.method import ARMIJO, Method, NamedSearch
 from ridgelab.families.registry import family_named
-from ridgelab.numerics.descent.problem import Limits
+from ridgelab.numerics.descent.problem import Limits, RunSettings
+from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
+from ridgelab.numerics.descent.run import Run, Status, joined
 from ridgelab.ridge.in_memory import Regression
 from timing import command, in_turn, row
 
-HELD_OUT, AGREED, SAMPLED = 20_000, 12, 40
+HELD_OUT = 20_000
+AGREED = 12
+SAMPLED = 40
 GLMNET = """suppressMessages(library(glmnet))
 all <- matrix(readBin("rows", "double", 40000 * 101), ncol = 101, byrow = TRUE)
 x <- all[, 1:100]; y <- all[, 101]; rows <- 1:20000
@@ -41,7 +46,8 @@ cat(spent[["elapsed"]], -mean(log(ifelse(y[-rows] == 1, p, 1 - p))))"""
 
 def problem(rows):
     random = np.random.default_rng(0)
-    loadings, weights = random.normal(size=(10, 100)), random.normal(size=100) / 4
+    loadings = random.normal(size=(10, 100))
+    weights = random.normal(size=100) / 4
     x = random.normal(size=(rows + HELD_OUT, 10)) @ loadings
     x += 0.5 * random.normal(size=x.shape)
     x /= x.std(axis=0)
@@ -86,7 +92,8 @@ def growth():
         tracemalloc.stop()
         return seconds, peak
 
-    (small, little), (large, much) = fit(20_000), fit(200_000)
+    (small, little) = fit(20_000)
+    (large, much) = fit(200_000)
     name = f"The same on 200,000 rows, in {much / little:.1f}× the memory"
     yield row(name, large, "20,000 rows", small, "about 10×", faster=False)
 
@@ -99,7 +106,7 @@ def grid():
     z = np.column_stack([(x - x.mean(axis=0)) / x.std(axis=0), np.ones(len(y))])
 
     def ours(limits):
-        return [run for b in TENTHS for run in ARMIJO.descend(posed, TENTHS, b, limits)]
+        return [run for b in TENTHS for run in kernel_for(ARMIJO, posed, limits).descend(TENTHS, b)]
 
     def theirs(epochs):
         return [peers.logistic_loop(z, y, 1.0, a, b, epochs) for b, a in product(TENTHS, TENTHS)]

@@ -14,12 +14,16 @@ def numpy_loop(x, y, lam, alpha, beta, epochs):
         misfit = x @ w - y
         return misfit @ misfit + lam * (w @ w)
 
-    w, backtracks = np.zeros(x.shape[1]), 0
+    w = np.zeros(x.shape[1])
+    backtracks = 0
     for _ in range(epochs):
         slope = 2 * (x.T @ (x @ w - y) + lam * w)
-        here, promised, step = cost(w), alpha * (slope @ slope), 1.0
+        here = cost(w)
+        promised = alpha * (slope @ slope)
+        step = 1.0
         while here - cost(w - step * slope) < step * promised:
-            step, backtracks = step * beta, backtracks + 1
+            step = step * beta
+            backtracks = backtracks + 1
         w -= step * slope
     return backtracks
 
@@ -31,12 +35,16 @@ def logistic_loop(x, y, lam, alpha, beta, epochs):
         eta = x @ w
         return 2 * (np.logaddexp(0, eta).sum() - y @ eta) + lam * (w[:-1] @ w[:-1])
 
-    w, backtracks = np.zeros(x.shape[1]), 0
+    w = np.zeros(x.shape[1])
+    backtracks = 0
     for _ in range(epochs):
         slope = 2 * (x.T @ (expit(x @ w) - y) + lam * np.append(w[:-1], 0))
-        here, promised, step = cost(w), alpha * (slope @ slope), 1.0
+        here = cost(w)
+        promised = alpha * (slope @ slope)
+        step = 1.0
         while here - cost(w - step * slope) < step * promised:
-            step, backtracks = step * beta, backtracks + 1
+            step = step * beta
+            backtracks = backtracks + 1
         w -= step * slope
     return backtracks
 
@@ -49,11 +57,13 @@ def gram_loop(x, y, lam, alpha, beta, epochs):
 @numba.njit
 def _gram_loop(a, b, alpha, beta, epochs):
     w, trial, product, slope = [np.zeros(len(b)) for _ in range(4)]
-    here, backtracks = 0.0, 0
+    here = 0.0
+    backtracks = 0
     for _ in range(epochs):
         for i in range(len(b)):
             slope[i] = 2 * (product[i] - b[i])
-        promised, step = alpha * np.dot(slope, slope), 1.0
+        promised = alpha * np.dot(slope, slope)
+        step = 1.0
         while True:
             for i in range(len(b)):
                 trial[i] = w[i] - step * slope[i]
@@ -63,8 +73,10 @@ def _gram_loop(a, b, alpha, beta, epochs):
                 there += trial[i] * (product[i] - 2 * b[i])
             if here - there >= step * promised:
                 break
-            step, backtracks = step * beta, backtracks + 1
-        w[:], here = trial, there
+            step = step * beta
+            backtracks = backtracks + 1
+        w[:] = trial
+        here = there
     return backtracks
 
 
@@ -98,7 +110,8 @@ def _optimistix():
             return w, state, accepted + (state.search_state.step_size == 1), tried + 1
 
         solver = Solver(optimistix.BacktrackingArmijo(beta, alpha, 1.0))
-        start, scalar = jnp.zeros(x.shape[1]), jax.ShapeDtypeStruct((), jnp.float64)
+        start = jnp.zeros(x.shape[1])
+        scalar = jax.ShapeDtypeStruct((), jnp.float64)
         state = solver.init(cost, start, None, {}, scalar, None, frozenset())
         # Its first step only evaluates the starting point, and is always accepted.
         *_, accepted, tried = jax.lax.while_loop(

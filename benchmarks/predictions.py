@@ -12,7 +12,8 @@ from skrub import tabular_pipeline
 
 from timing import ROOT, command
 
-DATA, SPLITS = ROOT.parent / "shared" / "data", 5
+DATA = ROOT.parent / "shared" / "data"
+SPLITS = 5
 TABLES = {
     "Ames": (["real/ames_train.csv", "real/ames_new.csv"], "price", []),
     "Auto": (["real/Auto.csv"], "mpg", []),
@@ -60,8 +61,6 @@ def measure():
     for name, (files, target, leaks) in TABLES.items():
         table = pd.concat(pd.read_csv(DATA / file, na_values="?") for file in files)
         table = table.drop(columns=leaks).dropna(subset=target)
-        shuffled, cut = (
-            (table.sample(frac=1, random_state=s) for s in range(SPLITS)),
-            len(table) // 5,
-        )
+        shuffled = (table.sample(frac=1, random_state=s) for s in range(SPLITS))
+        cut = len(table) // 5
         yield compared(name, [(rows[cut:], rows[:cut]) for rows in shuffled], target)

@@ -6,7 +6,9 @@ from threadpoolctl import threadpool_limits
 
 from ridgelab.config.schema import TENTHS, Synthetic
 from ridgelab.numerics.descent import exact
-from ridgelab.numerics.descent.problem import Limits, quadratic
+from ridgelab.numerics.descent.problem import Limits, RunSettings
+from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
+from ridgelab.numerics.descent.run import Run, Status, joined
 from ridgelab.numerics.linear.factor import factorise, merge
 from ridgelab.numerics.linear.spectrum import decompose
 from ridgelab.numerics.synthetic import Recipe, generate
@@ -14,7 +16,8 @@ from timing import in_turn
 
 LAM = 1.2
 ROWS = generate(Recipe(**Synthetic().model_dump()), 0.3, 10)[0].training()
-X, Y = ROWS.values[:, :-1].copy(), ROWS.values[:, -1].copy()
+X = ROWS.values[:, :-1].copy()
+Y = ROWS.values[:, -1].copy()
 SPECTRUM = decompose(merge(factorise([ROWS], False).folds), False, False)
 PROBLEM = quadratic(SPECTRUM, LAM)
 PAIRS = list(product(TENTHS, TENTHS))

@@ -7,7 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from reference import AGREED, LAM, MODES, PROBLEM, X, Y
 from ridgelab.config.schema import SEARCHES, TENTHS
-from ridgelab.descent.search import Searcher
+from ridgelab.descent.kernels import Kernel, kernel_for
+from ridgelab.descent.method import ARMIJO, Method, NamedSearch
 from ridgelab.numerics.descent.diagonal import Diagonal, Parabola
 from timing import in_turn, row
 
@@ -34,10 +35,11 @@ class OnRows:
 
 def compare(search):
     def compiled(limits=MODES[1]):
-        return [run for beta in TENTHS for run in search.descend(PROBLEM, TENTHS, beta, limits)]
+        return [run for beta in TENTHS for run in kernel_for(method, PROBLEM, limits).descend(TENTHS, beta)]
 
     def general(objective, epochs=SAMPLED):
-        limits, pairs = MODES[1].within(epochs), product(TENTHS, TENTHS)
+        limits = MODES[1].within(epochs)
+        pairs = product(TENTHS, TENTHS)
         return [search.in_general(objective, PROBLEM, a, b, limits) for b, a in pairs]
 
     objectives = {"its general loop": OnRows(), "that loop on the spectrum": Diagonal(PROBLEM)}
@@ -54,4 +56,4 @@ def compare(search):
 def measure():
     with threadpool_limits(1):
         for name in SEARCHES:
-            yield from compare(Searcher(name, 10))
+            yield from compare(Method(NamedSearch(name, 10)))

@@ -16,7 +16,8 @@ def measure():
         write_table((folder := Path(scratch)) / "tall.parquet", 1)
         small = cold(folder)
         write_table(folder / "tall.parquet", 10)
-        large, model = cold(folder), pd.read_parquet(folder / "results/tables/model.parquet")
+        large = cold(folder)
+        model = pd.read_parquet(folder / "results/tables/model.parquet")
         kept = sum(path.stat().st_size for path in folder.glob("results/cache/*/*/*")) / 1e6
         name = (
             f"10,000,000 × 100, in {large.cpu_seconds:.0f} CPU-s and a cache of {kept:.0f} MB; "

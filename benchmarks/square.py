@@ -13,7 +13,8 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         recipe = "data={synthetic: {rows: 4000, features: 2000}}"
         ours = command([*STUDY, "--cores", os.cpu_count(), "--config", recipe], folder)
-    x, start = np.random.default_rng(0).normal(size=(4000, 2000)), time.perf_counter()
+    x = np.random.default_rng(0).normal(size=(4000, 2000))
+    start = time.perf_counter()
     np.linalg.svd(x, full_matrices=False)
     svd = time.perf_counter() - start
     yield row("The whole study, 4,000 × 2,000", ours.seconds, "one SVD", svd, "≤ 20×", faster=False)

@@ -16,7 +16,8 @@ def measure():
         return cold, statistics.median(idle)
 
     timed(1)  # compile
-    one, many = timed(1), timed(200)
+    one = timed(1)
+    many = timed(200)
     yield row(
         "A sweep of 200 seeds, from nothing", many[0], "one seed", one[0], "< 10×", faster=False
     )

@@ -14,7 +14,8 @@ import yaml
 
 from timing import STUDY, command, row
 
-MILLION, COLUMNS = 1_000_000, 100
+MILLION = 1_000_000
+COLUMNS = 100
 CONFIG = {
     "data": {"path": "tall.parquet", "target": "y", "test_fraction": 0, "standardize": False},
 }
@@ -42,7 +43,8 @@ HIMALAYA = [sys.executable, "-c", IN_MEMORY.format("himalaya.ridge", BATCHED, "b
 
 def write_table(path, millions):
     random = np.random.default_rng(0)
-    loadings, weights = random.normal(size=(COLUMNS, 10)), random.normal(size=COLUMNS)
+    loadings = random.normal(size=(COLUMNS, 10))
+    weights = random.normal(size=COLUMNS)
     names = [*(f"x{k}" for k in range(COLUMNS)), "y"]
     with pq.ParquetWriter(path, pa.schema(dict.fromkeys(names, pa.float64()))) as writer:
         for _ in range(millions):
@@ -60,7 +62,8 @@ def cold(folder, *words, prefix=()):
 
 
 def beside(folder, peers):
-    ours, table = cold(folder), pd.read_parquet(folder / "tall.parquet").to_numpy()
+    ours = cold(folder)
+    table = pd.read_parquet(folder / "tall.parquet").to_numpy()
     model = pd.read_parquet(folder / "results/tables/model.parquet").ridge[1:].to_numpy()
     table.tofile(folder / "rows")
     name = f"`snakemake ridge`, {len(table):,} × 100, in {ours.gigabytes:.2f} GB"

@@ -40,7 +40,8 @@ def command(words, folder, **environment):
 
 def in_turn(*functions, rounds=3):
     """Return each function's median CPU time and its result. Turns even out a noisy host."""
-    times, results = [[] for _ in functions], [None] * len(functions)
+    times = [[] for _ in functions]
+    results = [None] * len(functions)
     for _ in range(rounds):
         for place, function in enumerate(functions):
             start = time.process_time()

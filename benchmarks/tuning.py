@@ -11,9 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from reference import LAM, PROBLEM
 from ridgelab.config.schema import Synthetic, Tuning
-from ridgelab.descent.search import Searcher
+from ridgelab.descent.kernels import Kernel, kernel_for
+from ridgelab.descent.method import ARMIJO, Method, NamedSearch
 from ridgelab.explanation.tuned import tuned
-from ridgelab.numerics.descent.problem import Terms, quadratic
+from ridgelab.numerics.descent.problem import Limits, RunSettings
+from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
+from ridgelab.numerics.descent.run import Run, Status, joined
 from ridgelab.numerics.linear.factor import factorise, merge
 from ridgelab.numerics.linear.spectrum import decompose
 from ridgelab.numerics.synthetic import Recipe
@@ -30,20 +33,28 @@ def drawn(seed):
 
 def in_numpy(rows, alpha, beta, reach, cap=CAP):
     """Return the textbook loop's calls, its loops, and its last gradient norm."""
-    x, y = rows.values[:, :-1].copy(), rows.values[:, -1].copy()
+    x = rows.values[:, :-1].copy()
+    y = rows.values[:, -1].copy()
     first = reach / (2 * (np.linalg.eigvalsh(x.T @ x)[-1] + LAM))
-    w, here, calls, loops = np.zeros(x.shape[1]), y @ y, 2, 0
+    w = np.zeros(x.shape[1])
+    here = y @ y
+    calls = 2
+    loops = 0
     while (norm := np.linalg.norm(slope := 2 * (x.T @ (x @ w - y) + LAM * w))) > 1e-3:
         step = first
         while True:
             misfit = x @ (trial := w - step * slope) - y
-            there, calls, loops = misfit @ misfit + LAM * (trial @ trial), calls + 1, loops + 1
+            there = misfit @ misfit + LAM * (trial @ trial)
+            calls = calls + 1
+            loops = loops + 1
             if calls > cap or step < 1e-16:
                 return np.inf, np.inf, norm
             if here - there >= alpha * step * norm**2:
                 break
             step *= beta
-        w, here, calls = trial, there, calls + 1
+        w = trial
+        here = there
+        calls = calls + 1
     return calls, loops, norm
 
 
@@ -54,8 +65,8 @@ def ours():
         decompose(merge(factorise([drawn(s)], False).folds), False, False) for s in range(50)
     )
     problems = {seed: quadratic(spectrum, LAM) for seed, spectrum in enumerate(spectra)}
-    terms = Terms(1.0, 1e-16, 1_000_000, 1e-3)
-    found = tuned(PROBLEM, [problems], Searcher(), terms, 25_000_000, Tuning().trials)
+    settings = RunSettings(1.0, 1e-16, 1_000_000, 1e-3)
+    found = tuned(PROBLEM, [problems], Searcher(), settings, 25_000_000, Tuning().trials)
     return time.process_time() - start, [found[k] for k in ("alpha", "beta", "initial_step_l")]
 
 
@@ -70,7 +81,9 @@ def theirs(seconds, seed):
         costs.append(calls)
         return np.log(calls) if calls < np.inf else np.log(cap) + np.log10(norm / 1e-3)
 
-    rows, costs, start = drawn(0), [np.inf], time.process_time()
+    rows = drawn(0)
+    costs = [np.inf]
+    start = time.process_time()
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     while time.process_time() - start < seconds:
         study.optimize(objective, n_trials=1)
@@ -80,7 +93,8 @@ def theirs(seconds, seed):
 def beside_optuna():
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     ours()  # compile
-    (seconds, setting), unseen = ours(), [drawn(seed) for seed in UNSEEN]
+    (seconds, setting) = ours()
+    unseen = [drawn(seed) for seed in UNSEEN]
     calls, loops, _ = np.transpose([in_numpy(rows, *setting) for rows in unseen])
     median = np.median(loops)
     yield (
@@ -92,7 +106,8 @@ def beside_optuna():
     )
     rivals = [theirs(10 * seconds, seed) for seed in range(5)]
     scores = [np.median([in_numpy(rows, *rival)[0] for rows in unseen[:25]]) for rival in rivals]
-    own, typical = np.median(calls[:25]), np.median(scores)
+    own = np.median(calls[:25])
+    typical = np.median(scores)
     yield (
         f"Median calls on 25 of those, after {seconds:.2g} s of tuning",
         f"{own:,.0f}",

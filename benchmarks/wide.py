@@ -11,7 +11,8 @@ import pandas as pd
 
 from timing import command, row
 
-ROWS, FEATURES = 500, 100_000
+ROWS = 500
+FEATURES = 100_000
 RIDGELAB = Path(sys.executable).with_name("ridgelab")
 LAMBDAS = "numpy.logspace(2, 7, 100)"
 FITS = {
@@ -71,7 +72,8 @@ def whole(folder, file, targets, *words):
 
 def wide(folder):
     size = 8e-9 * ROWS * FEATURES
-    narrow, full = in_python(folder, FEATURES // 10), in_python(folder, FEATURES)
+    narrow = in_python(folder, FEATURES // 10)
+    full = in_python(folder, FEATURES)
     theirs, memory, alpha = full.pop("RidgeCV")
     for name, (seconds, gigabytes, lam) in full.items():
         assert abs(np.log10(lam / alpha)) < 5 / 99, "RidgeCV disagrees"
@@ -92,7 +94,8 @@ def wide(folder):
 
 def many_targets(folder):
     x, y = drawn(5000, 200, 100)
-    table, targets = pd.DataFrame(x).add_prefix("x"), pd.DataFrame(y).add_prefix("y")
+    table = pd.DataFrame(x).add_prefix("x")
+    targets = pd.DataFrame(y).add_prefix("y")
     table.join(targets).to_parquet(folder / "many.parquet")
     table.join(targets.y0).to_parquet(folder / "one.parquet")
     as_theirs = ["--config", "data.standardize=false", "data.test_fraction=0"]
@@ -105,7 +108,8 @@ def many_targets(folder):
         ]
     )
     assert np.abs(np.log10(chosen / json.loads(peer[2]))).max() < 6 / 99, "RidgeCV disagrees"
-    one, many = whole(folder, "one.parquet", ["y0"]), whole(folder, "many.parquet", targets)
+    one = whole(folder, "one.parquet", ["y0"])
+    many = whole(folder, "many.parquet", targets)
     measure = f"`ridgelab run ridge`, 100 targets on 5,000 × 200, in {many[1]:.2f} GB"
     yield row(measure, many[0], "one target", one[0], "≤ 3×", faster=False)
     yield row(

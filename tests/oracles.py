@@ -15,11 +15,13 @@ def reference_data(seed=2025):
 
 
 def random_problem(shape, seed):
+    """Draw a small regression that is tall, wide or deficient in rank."""
     random = np.random.default_rng(seed)
     n, p = {"tall": (30, 5), "wide": (5, 9), "deficient": (20, 6)}[shape]
     x = random.normal(size=(n, p)) * np.geomspace(1, 6, p)
     if shape == "deficient":
-        x[:, -1], x[:, -2] = x[:, 0], x[:, 1] - 2 * x[:, 2]
+        x[:, -1] = x[:, 0]
+        x[:, -2] = x[:, 1] - 2 * x[:, 2]
     return x, x @ random.normal(size=p) + random.normal(size=n)
 
 
@@ -29,26 +31,33 @@ def precise(array):
 
 
 def objective(x, y, lam, w):
+    """Return J(w) = ‖Xw − y‖² + λ‖w‖²."""
     residual = x @ w - y
     return residual @ residual + lam * (w @ w)
 
 
 def gradient(x, y, lam, w):
+    """Return ∇J(w)."""
     return 2 * (x.T @ (x @ w - y) + lam * w)
 
 
 def armijo(x, y, lam, alpha, beta, max_epochs, tolerance=0.0, warm=False):
     """Backtrack by evaluating J. Return each epoch's rung, every iterate, and the calls of J."""
-    w, rungs, calls = 0 * x[0], [], 1
+    w = 0 * x[0]
+    rungs = []
+    calls = 1
     iterates = [w]
     while len(rungs) < max_epochs and (g := gradient(x, y, lam, w)) @ g > tolerance**2:
         rung = max(rungs[-1] - 1, 0) if warm and rungs else 0
-        step, value = 1.0, objective(x, y, lam, w)
+        step = 1.0
+        value = objective(x, y, lam, w)
         for _ in range(rung):
             step *= beta
         calls += 1
         while value - objective(x, y, lam, w - g * step) < (g @ g) * alpha * step:
-            step, rung, calls = step * beta, rung + 1, calls + 1
+            step = step * beta
+            rung = rung + 1
+            calls = calls + 1
         w = w - g * step
         rungs.append(rung)
         iterates.append(w)
@@ -67,6 +76,7 @@ def ridge(x, y, lam, weights=None, intercept=True):
 
 
 def leave_one_out(x, y, lam, weights=None, intercept=True):
+    """Return the leave-one-out MSE, by one refit for each row."""
     weights = np.ones(len(y)) if weights is None else weights
     errors = []
     for row in range(len(y)):
@@ -81,11 +91,13 @@ def armijo_grid(x, y, lam, pairs, max_epochs, tolerance):
 
     J is quadratic, so a step t passes exactly when t·gᵀHg ≤ 2(1 − α)·gᵀg.
     """
-    x, y = x.astype(np.longdouble), y.astype(np.longdouble)
+    x = x.astype(np.longdouble)
+    y = y.astype(np.longdouble)
     hessian = 2 * (x.T @ x + np.longdouble(lam) * np.eye(x.shape[1]))
     v = np.linalg.eigh(hessian.astype(float))[1].astype(np.longdouble)
     for _ in range(2):  # Newton's method for the eigenvectors (Ogita and Aishima)
-        overlap, coupling = np.eye(len(v)) - v.T @ v, v.T @ hessian @ v
+        overlap = np.eye(len(v)) - v.T @ v
+        coupling = v.T @ hessian @ v
         h = coupling.diagonal() / (1 - overlap.diagonal())
         change = (coupling + h * overlap) / (h - h[:, None] + np.eye(len(v)))
         np.fill_diagonal(change, overlap.diagonal() / 2)
@@ -93,12 +105,16 @@ def armijo_grid(x, y, lam, pairs, max_epochs, tolerance):
     alphas, betas = np.array(pairs).T
     ladders = np.cumprod(np.column_stack([np.ones(len(pairs)), *[betas] * 400]), axis=1)
     energy = np.tile(np.square(2 * v.T @ (x.T @ y)), (len(pairs), 1))
-    ends, live = np.zeros((len(pairs), 3)), np.arange(len(pairs))
+    ends = np.zeros((len(pairs), 3))
+    live = np.arange(len(pairs))
     for epoch in range(max_epochs + 1):
         squared = energy.sum(axis=1)
-        ends[live, 0], ends[live, 2] = epoch, np.sqrt(squared)
+        ends[live, 0] = epoch
+        ends[live, 2] = np.sqrt(squared)
         if not (going := (squared > tolerance**2) & (epoch < max_epochs)).all():
-            energy, squared, live = energy[going], squared[going], live[going]
+            energy = energy[going]
+            squared = squared[going]
+            live = live[going]
         if not len(live):
             break
         bound = (2 * (1 - alphas[live]) * squared / (energy @ h)).astype(float)
@@ -110,7 +126,8 @@ def armijo_grid(x, y, lam, pairs, max_epochs, tolerance):
 
 def line_search(name, f, df, w, alpha, beta, step, tolerance, max_epochs, memory=10):
     """Steepest descent on any f, as its source states each search. Return the end and its costs."""
-    values, gradients = {}, {}
+    values = {}
+    gradients = {}
 
     def value(point):
         return values.setdefault(tuple(point), f(point))
@@ -130,7 +147,9 @@ def line_search(name, f, df, w, alpha, beta, step, tolerance, max_epochs, memory
             elif abs(derivative := -slope(w - g * t) @ g) <= beta * (g @ g):
                 return t
             else:
-                low, high = t, low if derivative * (high - low) >= 0 else high
+                if derivative * (high - low) >= 0:
+                    high = low
+                low = t
         return None
 
     def wolfe(before, t):
@@ -140,7 +159,10 @@ def line_search(name, f, df, w, alpha, beta, step, tolerance, max_epochs, memory
             return t
         return zoom(t, before) if derivative >= 0 else wolfe(t, 2 * t)
 
-    trials, past, t, status = [], [], step, "converged"
+    trials = []
+    past = []
+    t = step
+    status = "converged"
     while (g := slope(w)) @ g > tolerance**2:
         if len(past) == max_epochs:
             status = "max_epochs"
@@ -158,14 +180,16 @@ def line_search(name, f, df, w, alpha, beta, step, tolerance, max_epochs, memory
         if t is None:
             status = "step_underflow"
             break
-        w, past = w - g * t, [*past, now]
+        w = w - g * t
+        past = [*past, now]
     return w, (status, len(past), len(trials) - len(past), len(values) + len(gradients))
 
 
 def glm(family, x, y, lam, weights=1.0, offsets=0.0):
     """Return the intercept and the slopes, by plain Newton steps. λ may be a list."""
     x = np.column_stack([np.ones(len(y)), x])
-    penalty, w = np.append(0, lam * np.ones(x.shape[1] - 1)), np.zeros(x.shape[1])
+    penalty = np.append(0, lam * np.ones(x.shape[1] - 1))
+    w = np.zeros(x.shape[1])
     for _ in range(60):
         eta = x @ w + offsets
         mean = np.exp(eta) if family == "poisson" else (1 + np.tanh(eta / 2)) / 2
@@ -177,6 +201,7 @@ def glm(family, x, y, lam, weights=1.0, offsets=0.0):
 
 
 def deviance(family, eta, y):
+    """Return each row's binomial or Poisson deviance."""
     if family == "binomial":
         return 2 * (np.logaddexp(0, eta) - y * eta)
     return 2 * (y * np.log(np.where(y > 0, y, 1)) - y * eta - y + np.exp(eta))
@@ -184,27 +209,42 @@ def deviance(family, eta, y):
 
 def precise_loss(family, x, y, lam):
     """Return J, up to a constant, and its gradient in mpmath. The last weight is the intercept."""
-    x, y = precise(np.column_stack([x, np.ones(len(y))])), precise(y)
+    x = precise(np.column_stack([x, np.ones(len(y))]))
+    y = precise(y)
     penalty = precise(np.append(np.full(x.shape[1] - 1, lam), 0))
-    exp, log = np.vectorize(mpmath.exp), np.vectorize(mpmath.log)
+    exp = np.vectorize(mpmath.exp)
+    log = np.vectorize(mpmath.log)
 
     def f(w):
-        odds = exp(eta := x @ w)
-        return (
-            2 * ((odds if family == "poisson" else log(1 + odds)) - y * eta).sum() + penalty @ w**2
-        )
+        eta = x @ w
+        if family == "gamma":
+            halves = eta - log(y) + y * exp(-eta) - 1
+        elif family == "poisson":
+            halves = exp(eta) - y * eta
+        else:
+            halves = log(1 + exp(eta)) - y * eta
+        return 2 * halves.sum() + penalty @ w**2
 
     def df(w):
         odds = exp(x @ w)
-        return 2 * (((odds if family == "poisson" else odds / (1 + odds)) - y) @ x + penalty * w)
+        if family == "gamma":
+            residuals = 1 - y / odds
+        elif family == "poisson":
+            residuals = odds - y
+        else:
+            residuals = odds / (1 + odds) - y
+        return 2 * (residuals @ x + penalty * w)
 
     return f, df
 
 
 def random_outcome(family, rows, columns, seed):
+    """Draw correlated features, and a target of the family."""
     random = np.random.default_rng(seed)
     x = random.normal(size=(rows, columns)) + 0.7 * random.normal(size=(rows, 1))
     eta = x @ random.normal(size=columns) / np.sqrt(columns) + 0.3
+    if family == "gamma":
+        return x, random.gamma(3, np.exp(eta / 2) / 3)
     if family == "poisson":
         return x, random.poisson(np.exp(eta / 2)).astype(float)
     return x, (random.logistic(size=rows) < 1.5 * eta).astype(float)

@@ -1,7 +1,5 @@
 """Every finding can fail: each is judged on the reference study's tables, and on tampered ones."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -9,8 +7,10 @@ from helpers import TINY, InProcess, plan
 from ridgelab.descent import problem
 from ridgelab.explanation import findings
 from ridgelab.explanation.statements import STATEMENTS
+from ridgelab.numerics.descent.quadratic import Quadratic
 
-FIXED, REACHED = "mode == 'fixed_epochs'", "mode == 'fixed_tolerance'"
+FIXED = "mode == 'fixed_epochs'"
+REACHED = "mode == 'fixed_tolerance'"
 LUCKY = "alpha == 0.4 and beta == 0.6"
 TAMPERING = {
     1: ("lambda_choices", "criterion == 'test_mse'", {"lambda": 1e9, "at_edge": True}),
@@ -64,7 +64,12 @@ def test_a_finding_fails_on_tampered_tables_and_not_on_all(tables, number):
 def test_descent_to_a_wrong_closed_form_is_found_out(tmp_path, monkeypatch):
     def wrong(*arguments):
         posed = right(*arguments)
-        return replace(posed, solution=1 - 3 * posed.solution)
+        return Quadratic.of(
+            posed.spectrum.curvature,
+            1 - 3 * posed.minimiser.weights,
+            minimum=posed.minimum,
+            lam=posed.lam,
+        )
 
     assert InProcess(tmp_path / "right", TINY)["findings"].verdict[1] == "holds"
     right = problem.quadratic

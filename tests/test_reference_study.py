@@ -56,7 +56,8 @@ def test_all_162_cells_equal_extended_precision(reference, mode, limits):
 
 @needs_shared
 def test_all_162_cells_equal_the_published_grid(reference):
-    expected, ours = pd.read_csv(SHARED / "exact_grid.csv"), reference["descent"]
+    expected = pd.read_csv(SHARED / "exact_grid.csv")
+    ours = reference["descent"]
     counts = ["mode", "alpha", "beta", "epochs", "backtracks"]
     pd.testing.assert_frame_equal(ours[counts], expected[counts])
     np.testing.assert_allclose(ours.grad_norm, expected.grad_norm, rtol=1e-6)
@@ -79,10 +80,12 @@ def test_float64_underflows_where_exact_converges(reference):
 
 
 def test_flow_time_predicts_the_epochs(reference):
-    cells, problem = reference["dynamics"].set_index(["alpha", "beta"]), reference["objective"]
+    cells = reference["dynamics"].set_index(["alpha", "beta"])
+    problem = reference["objective"]
     assert round((problem.flow_time * problem.lipschitz)[0]) == 78_679
     np.testing.assert_allclose(cells.predicted_epochs, cells.epochs, rtol=0.1)
-    lucky, slow = cells.loc[0.4, 0.6], cells.loc[0.3, 0.6]
+    lucky = cells.loc[0.4, 0.6]
+    slow = cells.loc[0.3, 0.6]
     assert (lucky.lowest_rung, lucky.highest_rung, round(lucky.detuning, 3)) == (8, 21, 1.019)
     assert (round(lucky.mean_step_l), round(slow.mean_step_l, 1)) == (10, 2.1)
     assert slow.locked and not lucky.locked

@@ -8,7 +8,8 @@ import pytest
 
 import oracles
 from helpers import TINY, InProcess, table_study
-from ridgelab.numerics.descent.problem import Quadratic, Run, Status
+from ridgelab.numerics.descent.quadratic import Quadratic
+from ridgelab.numerics.descent.run import Run, Status
 from ridgelab.numerics.descent.tuning import tune
 from ridgelab.report.advice import of_grid, of_tuning
 from ridgelab.report.cautions import cautions
@@ -17,7 +18,8 @@ from ridgelab.report.cautions import cautions
 def in_float64(seed, row):
     x, y = oracles.reference_data(seed)
     step = row.initial_step_l / (2 * (np.linalg.norm(x, 2) ** 2 + 1.2))
-    f, df = partial(oracles.objective, x, y, 1.2), partial(oracles.gradient, x, y, 1.2)
+    f = partial(oracles.objective, x, y, 1.2)
+    df = partial(oracles.gradient, x, y, 1.2)
     settings = row.alpha, row.beta, step, 1e-3, 12_000
     return oracles.line_search("armijo", f, df, np.zeros(50), *settings)[1]
 
@@ -45,7 +47,8 @@ def test_the_advice_is_true_of_the_tables(reference):
     assert "in 31 calls, where the grid's best cell needs 125,028" in " ".join(of_grid(tables))
 
     x, y = oracles.reference_data()
-    hessian, vector = 2 * (x.T @ x + 1.2 * np.eye(50)), x.T @ y
+    hessian = 2 * (x.T @ x + 1.2 * np.eye(50))
+    vector = x.T @ y
     estimates = []
     for _ in range(best.lipschitz_calls):
         vector = hessian @ (vector / np.linalg.norm(vector))
@@ -59,7 +62,7 @@ def test_a_plateau_is_preferred_to_a_spike_and_to_the_brink_of_a_cliff():
         calls = 100 if abs(place - 1) < 0.02 else 10**6 if place > 4 else 3000 - 500 * place
         return Run(Status.CONVERGED, 1, int(calls), 0.0, 0.0)
 
-    problem = Quadratic(0.0, np.array([1.0, 100]), np.ones(2), 0.0)
+    problem = Quadratic.of(np.array([1.0, 100]), np.ones(2))
     best, _ = tune(run, [problem], [1e-3], 2000, 10**12)
     assert 3.8 < np.log(best.reach) <= 3.95
 
@@ -111,7 +114,8 @@ def test_hopeless_maps_are_skipped_and_the_advice_works(tmp_path, search):
     study = table_study(tmp_path, frame, config=config)
     tables = {name: study[name] for name in ("outlook", "atlas", "replicates", "descent")}
     assert tables["atlas"].empty and tables["replicates"].empty and study["resonance"].empty
-    lam, said = tables["outlook"].enough_lambda.max(), " ".join(cautions(tables))
+    lam = tables["outlook"].enough_lambda.max()
+    said = " ".join(cautions(tables))
     assert f"descent.lambda: {lam:g}," in said and "Raise" not in said
     for name in ("20_atlas", "23_replicate_maps", "13_epochs_map"):
         assert study.publish(f"figures/{name}.png").stat().st_size

@@ -9,18 +9,21 @@ from ridgelab.descent.exact import cell
 from ridgelab.descent.replay import Replay
 from ridgelab.numerics.descent import exact
 from ridgelab.numerics.descent.history import exact_iterates, in_blocks
-from ridgelab.numerics.descent.problem import Limits, Quadratic, Terms, joined, quadratic
+from ridgelab.numerics.descent.problem import Limits, RunSettings
+from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
+from ridgelab.numerics.descent.run import joined
 
 SHAPES = ["tall", "wide", "deficient"]
 
 
 def run(x, y, lam, alpha, beta, epochs, tolerance=0.0, min_step=1e-16):
     spectrum, _ = fitted(x, y)
-    problem, limits = quadratic(spectrum, lam), Limits(1.0, min_step, epochs, tolerance)
+    problem = quadratic(spectrum, lam)
+    limits = Limits(1.0, min_step, epochs, tolerance)
     result = joined(exact.stages(problem, alpha, beta, limits))
     steps = limits.ladder(beta)[result.rungs]
     errors = np.vstack([e for _, e, _ in exact_iterates(problem, in_blocks([steps], len(steps)))])
-    return result, steps, spectrum.in_original_units(problem.solution + errors)
+    return result, steps, spectrum.in_original_units(problem.minimiser.weights + errors)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -29,7 +32,8 @@ def test_every_rung_and_iterate_equals_a_600_bit_loop(shape, alpha, beta):
     x, y = oracles.random_problem(shape, 1)
     result, _, iterates = run(x, y, 0.7, alpha, beta, 40)
     with mpmath.workprec(600):
-        x, y = oracles.precise(x), oracles.precise(y)
+        x = oracles.precise(x)
+        y = oracles.precise(y)
         rungs, expected, _ = oracles.armijo(x, y, 0.7, alpha, beta, 40)
         g = oracles.gradient(x, y, 0.7, expected[-1])
     assert result.rungs.tolist() == rungs
@@ -42,16 +46,19 @@ def test_every_rung_and_iterate_equals_a_600_bit_loop(shape, alpha, beta):
 @pytest.mark.parametrize("seed", range(8))
 def test_each_step_passes_armijo_and_the_one_before_it_fails(shape, seed):
     random = np.random.default_rng(seed)
-    alpha, beta = random.uniform(0.05, 0.95), random.choice([random.uniform(0.1, 0.9), 0.99])
+    alpha = random.uniform(0.05, 0.95)
+    beta = random.choice([random.uniform(0.1, 0.9), 0.99])
     lam = random.choice([0, 0.01, 3])
     x, y = oracles.random_problem(shape, seed)
     result, steps, _ = run(x, y, lam, alpha, beta, 25, 1e-7)
     assert result.epochs > 5
     with mpmath.workprec(200):
-        x, y = oracles.precise(x), oracles.precise(y)
+        x = oracles.precise(x)
+        y = oracles.precise(y)
         w = 0 * x[0]
         for step, rung in zip(steps.tolist(), result.rungs, strict=True):
-            g, value = oracles.gradient(x, y, lam, w), oracles.objective(x, y, lam, w)
+            g = oracles.gradient(x, y, lam, w)
+            value = oracles.objective(x, y, lam, w)
             passes = [
                 value - oracles.objective(x, y, lam, w - g * t) >= (g @ g) * alpha * t
                 for t in (step, step / beta)
@@ -62,11 +69,14 @@ def test_each_step_passes_armijo_and_the_one_before_it_fails(shape, seed):
 
 def test_a_component_below_the_range_of_float64_grows_back():
     # The stiff component starts at 1e-300, and each step of 1/2 multiplies it by -4.
-    curvature, start = np.array([10.0, 1.0]), np.array([1e-300, 1e150])
-    problem = Quadratic(0.0, curvature, -start / curvature, 0.0)
+    curvature = np.array([10.0, 1.0])
+    start = np.array([1e-300, 1e150])
+    problem = Quadratic.of(curvature, -start / curvature)
     result = joined(exact.stages(problem, 0.6, 0.5, Limits(1.0, 1e-16, 700, 0.0)))
     with mpmath.workprec(100):
-        g, h, rungs = oracles.precise(start), oracles.precise(curvature), []
+        g = oracles.precise(start)
+        h = oracles.precise(curvature)
+        rungs = []
         for _ in range(700):
             rungs.append(next(j for j in range(60) if 0.5**j <= 0.8 * (g @ g) / (g @ (h * g))))
             g = g * (1 - h * 0.5 ** rungs[-1])
@@ -78,11 +88,14 @@ def test_a_component_below_the_range_of_float64_grows_back():
 @pytest.mark.parametrize("beta", [0.02, 0.7, 0.97, 0.971, 0.999])
 def test_narrow_and_wide_problems_on_coarse_and_fine_ladders(p, beta):
     random = np.random.default_rng(p)
-    curvature, start = 10 ** random.uniform(0, 4, p), random.normal(size=p)
-    problem, limits = Quadratic(0.0, curvature, -start / curvature, 0.0), Limits(1.0, 1e-9, 20, 0.0)
+    curvature = 10 ** random.uniform(0, 4, p)
+    start = random.normal(size=p)
+    problem = Quadratic.of(curvature, -start / curvature)
+    limits = Limits(1.0, 1e-9, 20, 0.0)
     result = joined(exact.stages(problem, 0.3, beta, limits))
     with mpmath.workprec(200):
-        g, h = oracles.precise(start), oracles.precise(curvature)
+        g = oracles.precise(start)
+        h = oracles.precise(curvature)
         for rung in result.rungs.tolist():
             step = beta**rung
             assert step <= 1.4 * (g @ g) / (g @ (h * g)) < (step / beta if rung else np.inf)
@@ -93,7 +106,8 @@ def test_narrow_and_wide_problems_on_coarse_and_fine_ladders(p, beta):
 
 def test_runs_that_share_a_call_equal_runs_alone():
     problem = quadratic(fitted(*oracles.random_problem("tall", 2))[0], 0.1)
-    alphas, limits = np.linspace(0.05, 0.95, 37).tolist(), Limits(1.0, 1e-16, 150, 1e-6)
+    alphas = np.linspace(0.05, 0.95, 37).tolist()
+    limits = Limits(1.0, 1e-16, 150, 1e-6)
     together = exact.descend(problem, alphas, 0.7, limits)
     alone = [exact.descend(problem, [alpha], 0.7, limits)[0] for alpha in alphas]
     ends = [
@@ -120,9 +134,8 @@ def test_underflow_counts_the_backtracks_down_to_the_floor():
 
 
 def test_a_problem_with_no_minimum_is_refused():
-    assert quadratic(fitted(np.diag([2.0, 1.0]), [1.0, 1.0])[0], -0.5).solution[
-        1
-    ] ** 2 == pytest.approx(4)
+    barely = quadratic(fitted(np.diag([2.0, 1.0]), [1.0, 1.0])[0], -0.5)
+    assert barely.minimiser.weights[1] ** 2 == pytest.approx(4)
     for x, lam in (
         (np.diag([2.0, 1.0]), -1.0),
         (np.diag([2.0, 1.0]), -2.0),
@@ -134,12 +147,10 @@ def test_a_problem_with_no_minimum_is_refused():
 
 def test_thinning_keeps_the_envelope():
     problem = quadratic(fitted(*oracles.reference_data())[0], 1.2)
-    replay = Replay(cell(problem, Terms(1.0, 1e-16, 39_999, 0.0), 0.4, 0.6), problem, None)
-    (history, _), (thinned, _), result = (
-        replay.history(),
-        replay.history(thin=True),
-        replay.cell.run,
-    )
+    replay = Replay(cell(problem, RunSettings(1.0, 1e-16, 39_999, 0.0), 0.4, 0.6), problem, None)
+    (history, _) = replay.history()
+    (thinned, _) = replay.history(thin=True)
+    result = replay.cell.run
     kept = np.full(40_000, np.nan)
     kept[thinned.epoch] = thinned.grad_norm
     assert np.isfinite(kept).sum() < 1000

@@ -12,13 +12,15 @@ import ridgelab
 from helpers import fitted
 from ridgelab.config import schema
 from ridgelab.descent import exact
+from ridgelab.descent.kernels import Kernel, kernel_for
+from ridgelab.descent.method import Method, NamedSearch
 from ridgelab.descent.replay import Replay
-from ridgelab.descent.search import Searcher
 from ridgelab.numerics.descent import problem as problems
-from ridgelab.numerics.descent.diagonal import Diagonal
-from ridgelab.numerics.descent.line import Line
+from ridgelab.numerics.descent.directions import Direction
 from ridgelab.numerics.descent.loop import Loop
-from ridgelab.numerics.descent.problem import Limits, Quadratic, Terms, joined, quadratic
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.problem import Limits, RunSettings
+from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
 from ridgelab.numerics.descent.searches import SEARCHES
 
 REFERENCE = quadratic(fitted(*oracles.reference_data())[0], 1.2)
@@ -32,7 +34,8 @@ def counts(run):
 def textbook(name, x, y, lam, start, *settings):
     with mpmath.workprec(150):
         given = oracles.precise(x), oracles.precise(y), lam
-        f, df = partial(oracles.objective, *given), partial(oracles.gradient, *given)
+        f = partial(oracles.objective, *given)
+        df = partial(oracles.gradient, *given)
         w, costs = oracles.line_search(name, f, df, oracles.precise(start), *settings)
     return w.astype(float), costs
 
@@ -45,61 +48,49 @@ def test_the_config_knows_every_search():
 @pytest.mark.parametrize("shape", ["tall", "wide"])
 def test_counts_equal_a_textbook_loop_in_extended_precision(name, shape):
     x, y = oracles.random_problem(shape, 3)
-    problem, search = quadratic(fitted(x, y)[0], 2.0), Searcher(name, 10)
+    problem = quadratic(fitted(x, y)[0], 2.0)
+    method = Method(NamedSearch(name, 10))
     for alpha, beta, step in [(0.1, 0.3, 1.0), (0.4, 0.7, 0.3), (0.7, 0.55, 9.0), (0.2, 0.4, 1e-5)]:
         limits = Limits(step, 1e-16, 40, 1e-2)
         _, expected = textbook(name, x, y, 2.0, 0 * x[0], alpha, beta, step, 1e-2, 40)
-        assert counts(search.descend(problem, [alpha], beta, limits)[0]) == expected
-        assert (
-            counts(search.in_general(Diagonal(problem), problem, alpha, beta, limits)) == expected
-        )
+        assert counts(kernel_for(method, problem, limits).descend([alpha], beta)[0]) == expected
+        assert counts(Kernel(method, problem, limits).run(alpha, beta)) == expected
 
 
 @each_search
 def test_a_kernel_equals_its_general_loop_on_whole_runs_that_are_not_chaotic(name):
-    search, limits, compared = Searcher(name, 10), Limits(1.0, 1e-16, 6000, 1.0), 0
-    nudged = Quadratic(1.2, REFERENCE.curvature * (1 + 1e-12), REFERENCE.solution, 0.0)
+    method = Method(NamedSearch(name, 10))
+    limits = Limits(1.0, 1e-16, 6000, 1.0)
+    compared = 0
+    nudged = REFERENCE.nudged(1 + 1e-12)
     for alpha, beta in product([0.1, 0.2, 0.8], [0.2, 0.7, 0.8]):
-        fast, other = (search.descend(p, [alpha], beta, limits)[0] for p in (REFERENCE, nudged))
+        fast, other = (
+            kernel_for(method, p, limits).descend([alpha], beta)[0] for p in (REFERENCE, nudged)
+        )
         if fast.grad_norm == pytest.approx(other.grad_norm, rel=1e-6):
-            general = search.in_general(Diagonal(REFERENCE), REFERENCE, alpha, beta, limits)
+            general = Kernel(method, REFERENCE, limits).run(alpha, beta)
             assert counts(fast) == counts(general)
             compared += 1
     assert compared >= 3
 
 
-class Soft:
+class Soft(Objective):
     """J(w) = Σ log cosh(Aw − b), which is no quadratic."""
 
     a, b = oracles.random_problem("tall", 1)
-    start = np.zeros(5)
 
     def value(self, w):
-        return np.logaddexp(z := self.a @ w - self.b, -z).sum()
+        z = self.a @ w - self.b
+        return np.logaddexp(z, -z).sum()
 
     def gradient(self, w):
         return self.a.T @ np.tanh(self.a @ w - self.b)
 
-    def along(self, w, gradient, direction, min_step):
-        class Along(Line):
-            _curvature = None
-
-            def _decrease(_, t):
-                return self.value(w) - self.value(w + t * direction)
-
-            def _slope(_, t):
-                return self.gradient(w + t * direction) @ direction
-
-        return Along(gradient, direction, min_step)
-
-    def distance(self, w):
-        return 0.0
-
 
 @each_search
 def test_the_general_loop_assumes_no_quadratic(name):
-    soft = Soft()
-    loop = Loop(soft, SEARCHES[name](0.2, 0.6, 1.0, 10), 0.05, 1e-16)
+    soft = Soft(start=np.zeros(5))
+    loop = Loop(soft, Direction(), SEARCHES[name](0.2, 0.6, 1.0, 10), goal=0.05, min_step=1e-16)
     w, expected = oracles.line_search(
         name, soft.value, soft.gradient, soft.start, 0.2, 0.6, 1.0, 0.05, 40
     )
@@ -111,12 +102,13 @@ def test_the_general_loop_assumes_no_quadratic(name):
 @pytest.mark.parametrize("step", [1.0, "1000/L", "1024/L"])
 def test_a_run_in_stages_replays_to_its_own_end(name, step, monkeypatch):
     """From those multiples of 1/L, one step all but removes the stiffest component."""
-    terms, search = Terms(step, 1e-16, 3000, 0.0), Searcher(name, 10)
+    settings = RunSettings(step, 1e-16, 3000, 0.0)
+    method = Method(NamedSearch(name, 10))
     for beta in (0.1, 0.5, 0.9):
-        whole = exact.cell(REFERENCE, terms, 0.52, beta, search)
+        whole = exact.cell(REFERENCE, settings, 0.52, beta, method)
         with monkeypatch.context() as patch:
             patch.setattr(problems, "STAGE", 700)
-            staged = exact.cell(REFERENCE, terms, 0.52, beta, search)
+            staged = exact.cell(REFERENCE, settings, 0.52, beta, method)
             history, _ = Replay(staged, REFERENCE, None).history()
         assert counts(staged.run) == counts(whole.run) and len(history) == 3001
         assert history.grad_norm.iloc[-1] == pytest.approx(whole.run.grad_norm, rel=1e-6, abs=0)
@@ -125,17 +117,18 @@ def test_a_run_in_stages_replays_to_its_own_end(name, step, monkeypatch):
 @each_search
 @pytest.mark.parametrize("scale", [1e-80, 1, 1e80])
 def test_an_easy_problem_runs_down_to_a_gradient_of_zero(name, scale):
-    problem = Quadratic(0.0, np.array([1.0, 0.7, 0.31]) * scale, np.ones(3), 0.0)
+    problem = Quadratic.of(np.array([1.0, 0.7, 0.31]) * scale, np.ones(3))
     limits = Limits(1.9 / scale, 1e-150, 100_000, 0.0)
-    run = joined(Searcher(name, 10).stages(problem, 0.3, 0.6, limits))
+    run = kernel_for(Method(NamedSearch(name, 10)), problem, limits).run(0.3, 0.6)
     assert (run.status, run.grad_norm) == ("converged", 0) and run.epochs > 100
 
 
 @each_search
 def test_a_search_with_no_step_above_the_floor_underflows(name):
-    search, limits = Searcher(name, 10), Limits(1.0, 1e-3, 10, 0.0)
-    general = search.in_general(Diagonal(REFERENCE), REFERENCE, 0.5, 0.5, limits)
-    assert counts(search.descend(REFERENCE, [0.5], 0.5, limits)[0]) == counts(general)
+    method = Method(NamedSearch(name, 10))
+    limits = Limits(1.0, 1e-3, 10, 0.0)
+    general = Kernel(method, REFERENCE, limits).run(0.5, 0.5)
+    assert counts(kernel_for(method, REFERENCE, limits).descend([0.5], 0.5)[0]) == counts(general)
     assert (general.status, general.epochs) == ("step_underflow", 0)
 
 
@@ -144,7 +137,8 @@ def test_a_search_with_no_step_above_the_floor_underflows(name):
 @pytest.mark.parametrize(("shape", "lam"), [("tall", 1.0), ("wide", 1.0), ("deficient", 0.0)])
 def test_descent_from_any_start_ends_where_the_textbook_does(name, arithmetic, shape, lam):
     x, y = oracles.random_problem(shape, 5)
-    start, plain = np.linspace(-1, 2, x.shape[1]), {"intercept": False, "standardize": False}
+    start = np.linspace(-1, 2, x.shape[1])
+    plain = {"intercept": False, "standardize": False}
     given = {"search": name, "start": start, "arithmetic": arithmetic, "max_epochs": 25, **plain}
     run = ridgelab.descend(x, y, lam=lam, alpha=0.3, beta=0.6, tolerance=0, **given)
     w, expected = textbook(name, x, y, lam, start, 0.3, 0.6, 1.0, 0, 25)
@@ -155,7 +149,11 @@ def test_descent_from_any_start_ends_where_the_textbook_does(name, arithmetic, s
 
 def test_an_atlas_of_bare_eigenvalues():
     cells = ridgelab.atlas(
-        REFERENCE.curvature, REFERENCE.gradient, [0.4, 0.7], [0.6, 0.8], tolerance=1e-3
+        REFERENCE.spectrum.curvature,
+        REFERENCE.spectrum.gradient,
+        [0.4, 0.7],
+        [0.6, 0.8],
+        tolerance=1e-3,
     )
     loops = cells.set_index(["alpha", "beta"]).eval("epochs + backtracks")
     assert (loops[0.4, 0.6], loops[0.7, 0.8], len(loops)) == (153_990, 122_352, 4)

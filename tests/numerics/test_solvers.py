@@ -11,9 +11,11 @@ import oracles
 from helpers import fitted
 from ridgelab.explanation import solvers
 from ridgelab.numerics.descent import dynamics
-from ridgelab.numerics.descent.problem import Terms, quadratic
+from ridgelab.numerics.descent.problem import RunSettings
+from ridgelab.numerics.descent.quadratic import quadratic
 
-LAM, TOLERANCE = 0.5, 1e-3
+LAM = 0.5
+TOLERANCE = 1e-3
 X, Y = oracles.random_problem("tall", 0)
 H = 2 * (X.T @ X + LAM * np.eye(5))
 MU, L = np.linalg.eigvalsh(H)[[0, -1]]
@@ -34,19 +36,23 @@ def steepest(step):
 def armijo(warm):
     # In float64, rounding would decide some of the last tests.
     with mpmath.workprec(200):
-        x, y = oracles.precise(X), oracles.precise(Y)
+        x = oracles.precise(X)
+        y = oracles.precise(Y)
         _, iterates, calls = oracles.armijo(x, y, LAM, 0.4, 0.7, 9999, TOLERANCE, warm)
     return iterates.astype(float), calls
 
 
 def barzilai_borwein():
-    old, g = np.zeros(5), gradient(np.zeros(5))
+    old = np.zeros(5)
+    g = gradient(np.zeros(5))
     yield old
     w = old - g * (g @ g) / (g @ H @ g)
     while True:
         yield w
-        s, change = w - old, gradient(w) - gradient(old)
-        old, w = w, w - gradient(w) * (s @ s) / (s @ change)
+        s = w - old
+        change = gradient(w) - gradient(old)
+        old = w
+        w = w - gradient(w) * (s @ s) / (s @ change)
 
 
 def nesterov():
@@ -58,13 +64,16 @@ def nesterov():
 
 
 def conjugate_gradient():
-    w, residual = np.zeros(5), 2 * X.T @ Y
+    w = np.zeros(5)
+    residual = 2 * X.T @ Y
     way = residual
     while True:
         yield w
         length = (residual @ residual) / (way @ H @ way)
-        w, new = w + length * way, residual - length * H @ way
-        way, residual = new + way * (new @ new) / (residual @ residual), new
+        w = w + length * way
+        new = residual - length * H @ way
+        way = new + way * (new @ new) / (residual @ residual)
+        residual = new
 
 
 def heavy_ball():
@@ -90,8 +99,8 @@ SEARCHED = {"adaptive": (0.4, 0.7), "nonmonotone": (0.4, 0.7), "wolfe": (1e-4, 0
 
 
 def solved(max_epochs=9999, min_step=1e-16):
-    terms = Terms(1.0, min_step, max_epochs, TOLERANCE)
-    return solvers.tables(solvers.run(PROBLEM, terms, 0.4, 0.7, 10))
+    settings = RunSettings(1.0, min_step, max_epochs, TOLERANCE)
+    return solvers.tables(solvers.run(PROBLEM, settings, 0.4, 0.7, 10))
 
 
 def outcome(method, **limits):
@@ -137,7 +146,7 @@ def test_a_method_that_cannot_finish_says_why():
 
 
 def test_flow_time_is_when_the_matrix_exponential_meets_the_tolerance():
-    time = dynamics.flow_time(PROBLEM, TOLERANCE)
+    time = dynamics.flow_time(PROBLEM.spectrum, TOLERANCE)
     assert np.linalg.norm(expm(-H * time) @ gradient(np.zeros(5))) == pytest.approx(TOLERANCE)
 
 

@@ -26,10 +26,12 @@ def with_plugin(folder, code, chosen=True):
 
 def test_the_manuals_example_gets_the_maps_and_an_edit_reruns_only_its_jobs(workflow, finished):
     assert len(EXAMPLE.splitlines()) < 30
-    (file := workflow.folder / "two_way.py").write_text(EXAMPLE)
+    file = workflow.folder / "two_way.py"
+    file.write_text(EXAMPLE)
     workflow.configure({"plugins": ["two_way.py"], "descent": {"search": "two_way"}})
     assert workflow.run()["tune"] == 1
-    ours, armijo = workflow.tables(), finished.tables()
+    ours = workflow.tables()
+    armijo = finished.tables()
     for name in ("atlas", "replicates"):  # on a quadratic it finds Armijo's steps, for less
         assert ours[name].epochs.tolist() == armijo[name].epochs.tolist()
         assert (ours[name].calls < armijo[name].calls).all() and set(ours[name].search) == {

@@ -26,7 +26,8 @@ def assert_as_single(tables, where, single):
 def test_a_sweep_and_a_new_point(tmp_path):
     workflow = Workflow(tmp_path)
     workflow.configure({"sweep": {KEYS[0]: [1, 2], KEYS[1]: [1, "1e-2", 0.01]}})
-    jobs, cached = workflow.run("sweep"), workflow.cached()
+    jobs = workflow.run("sweep")
+    cached = workflow.cached()
     assert (jobs["data"], jobs["path"], jobs["problem"], jobs["sweep_cells"]) == (2, 2, 2, 4)
     assert len(list(workflow.results.glob("figures/sweep_*"))) == 6
 

@@ -34,10 +34,13 @@ rule matrices:
 
 
 POSED = dict(
-    problem=made_by(rules.problem),
+    objective=made_by(rules.problem),
     matrices=made_by(rules.matrices, when=derived.is_textbook),
 )
-SEARCH = dict(search=setting(derived.search), apart=setting(derived.plugin))
+METHOD = dict(
+    method=setting(lambda config: {"search": derived.search(config)}),
+    apart=setting(derived.plugin),
+)
 
 
 rule fixed_epochs:
@@ -54,10 +57,10 @@ rule fixed_epochs:
         mem_mb=1000,
         runtime=2,
     params:
-        **SEARCH,
+        **METHOD,
         call=setting(derived.cell_call),
         key_only=setting(derived.unused_by_arithmetic),
-        terms=setting(derived.fixed_terms),
+        settings=setting(derived.fixed_terms),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -76,10 +79,10 @@ rule fixed_tolerance:
         mem_mb=1000,
         runtime=2,
     params:
-        **SEARCH,
+        **METHOD,
         call=setting(derived.cell_call),
         key_only=setting(derived.unused_by_arithmetic),
-        terms=setting(derived.terms),
+        settings=setting(derived.terms),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -87,7 +90,7 @@ rule fixed_tolerance:
 rule roundoff_exact:
     """Run one cell of the round-off comparison in exact arithmetic."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
     output:
         cached("roundoff_exact", "{alpha}_{beta}"),
     log:
@@ -99,7 +102,7 @@ rule roundoff_exact:
         runtime=2,
     params:
         call="descent.exact:cell",
-        terms=setting(derived.terms, "roundoff"),
+        settings=setting(derived.terms, "roundoff"),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -107,7 +110,7 @@ rule roundoff_exact:
 rule roundoff_float64:
     """Run one cell of the round-off comparison in the textbook's arithmetic."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
         matrices=made_by(rules.matrices),
     output:
         cached("roundoff_float64", "{alpha}_{beta}"),
@@ -120,7 +123,7 @@ rule roundoff_float64:
         runtime=2,
     params:
         call="descent.float64:cell",
-        terms=setting(derived.terms, "roundoff"),
+        settings=setting(derived.terms, "roundoff"),
         work=setting(derived.work, "roundoff"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -153,7 +156,7 @@ rule descent_table:
 rule roundoff_table:
     """Gather the cells that ran in both arithmetics."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
         cells=made_by(rules.roundoff_exact, each=derived.roundoff_cells)
         + made_by(rules.roundoff_float64, each=derived.roundoff_cells),
     output:

@@ -20,16 +20,16 @@ rule workload_table:
 rule outlook_table:
     """Forecast from the spectrum whether any run of a map could finish."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
     output:
         tables("outlook_table", "outlook"),
     log:
         logged(),
     localrule: True
     params:
-        **SEARCH,
+        **METHOD,
         call="explanation.outlook:table",
-        terms=setting(derived.terms),
+        settings=setting(derived.terms),
         work={"atlas": derived.MAP_WORK, "replicates": derived.REPLICATE_WORK},
     run:
         run_step(input, output, params, wildcards, log)
@@ -39,7 +39,7 @@ rule outlook_table:
 rule atlas:
     """Run some columns of the dense (α, β) map."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
         outlook=made_by(rules.outlook_table, when=derived.may_skip("atlas")),
     output:
         cached("atlas", "{first}-{last}"),
@@ -50,9 +50,9 @@ rule atlas:
         mem_mb=1000,
         runtime=15,
     params:
-        **SEARCH,
+        **METHOD,
         call="explanation.maps:atlas_tile",
-        terms=setting(derived.terms, "atlas"),
+        settings=setting(derived.terms, "atlas"),
         work=setting(derived.work, "atlas"),
         alphas=setting(derived.atlas_axis, "alpha"),
         betas=setting(derived.atlas_axis, "beta"),
@@ -65,7 +65,7 @@ rule atlas:
 rule resonance:
     """Slide the steps of one β past 1/L."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
         outlook=made_by(rules.outlook_table, when=derived.may_skip("atlas")),
     output:
         cached("resonance", "{beta}"),
@@ -78,7 +78,7 @@ rule resonance:
         runtime=2,
     params:
         call="explanation.maps:resonance",
-        terms=setting(derived.terms, "atlas"),
+        settings=setting(derived.terms, "atlas"),
         work=setting(derived.work, "atlas"),
         alphas=setting("resonance.alphas"),
         phases=setting("resonance.phases"),
@@ -105,7 +105,7 @@ rule components_table:
 rule spread_table:
     """Run the grid again on spectra that hardly differ."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
         descent=table("descent"),
     output:
         tables("spread_table", "spread"),
@@ -113,9 +113,9 @@ rule spread_table:
         logged(),
     localrule: True
     params:
-        **SEARCH,
+        **METHOD,
         call="explanation.spread:table",
-        terms=setting(derived.terms),
+        settings=setting(derived.terms),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -123,15 +123,15 @@ rule spread_table:
 rule objective_table:
     """Give the objective's constants."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
     output:
         tables("objective_table", "objective"),
     log:
         logged(),
     localrule: True
     params:
-        call="explanation.dynamics:objective",
-        terms=setting(derived.terms),
+        call="explanation.dynamics:constants",
+        settings=setting(derived.terms),
     run:
         run_step(input, output, params, wildcards, log)
 

@@ -22,7 +22,7 @@ rule replicate_problem:
     input:
         data=DATASET,
         thinned=made_by(rules.thin, under=sharding.each),
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
     output:
         cached("replicate_problem", "{first}-{last}"),
     log:
@@ -54,9 +54,9 @@ rule replicate_cell:
         mem_mb=1000,
         runtime=2,
     params:
-        **SEARCH,
+        **METHOD,
         call="explanation.replicate_cells:cell",
-        terms=setting(derived.terms, "replicates"),
+        settings=setting(derived.terms, "replicates"),
         work=setting(derived.work, "replicates"),
         slow_seeds=setting("replicates.slow_seeds"),
     run:

@@ -1,7 +1,7 @@
 rule solvers:
     """Run the baseline methods."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
     output:
         cached("solvers", "solvers"),
     log:
@@ -12,7 +12,7 @@ rule solvers:
     params:
         call="explanation.solvers:run",
         apart=WORKERS,
-        terms=setting(derived.terms, "solvers"),
+        settings=setting(derived.terms, "solvers"),
         alpha=setting("solvers.alpha"),
         beta=setting("solvers.beta"),
         memory=setting("descent.memory"),
@@ -23,7 +23,7 @@ rule solvers:
 rule tune:
     """Find the best α, β and initial step of one search."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
         batches=made_by(rules.replicate_problem, each=derived.tuning_batches),
     output:
         cached("tune", "tuned"),
@@ -35,9 +35,9 @@ rule tune:
         mem_mb=1000,
         runtime=15,
     params:
-        **SEARCH,
+        **METHOD,
         call="explanation.tuned:tuned",
-        terms=setting(derived.tuning_terms),
+        settings=setting(derived.tuning_terms),
         work=setting(derived.work, "tuning"),
         trials=setting("tuning.trials"),
     run:
@@ -62,7 +62,7 @@ rule tuned_table:
 rule search_grid:
     """Run the grid with one of the other searches."""
     input:
-        problem=made_by(rules.problem),
+        objective=made_by(rules.problem),
     output:
         cached("search_grid", "cells"),
     log:
@@ -73,9 +73,9 @@ rule search_grid:
         mem_mb=1000,
         runtime=15,
     params:
-        search=setting(derived.search),
+        method=METHOD["method"],
         call="explanation.maps:search_grid",
-        terms=setting(derived.terms),
+        settings=setting(derived.terms),
         work=derived.MAP_WORK,
         alphas=setting("descent.alphas"),
         betas=setting("descent.betas"),

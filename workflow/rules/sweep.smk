@@ -13,10 +13,10 @@ rule sweep_cells:
         mem_mb=1000,
         runtime=15,
     params:
-        **SEARCH,
+        **METHOD,
         call="explanation.sweep:cells",
         cell=setting(cell_code),
-        terms=setting(derived.terms),
+        settings=setting(derived.terms),
         textbook=setting(derived.is_textbook),
         grid=setting(derived.grid),
     run:

@@ -1,21 +1,18 @@
 """The part of the public API that needs no data: a map of a bare spectrum."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ridgelab.api.descent_settings import method_of, settings_of
 from ridgelab.config.schema import RELATIVE_TOLERANCE, Config
 from ridgelab.config.validate import parse, search_conflicts
 from ridgelab.descent.costs import PAIR
-from ridgelab.descent.search import Searcher
 from ridgelab.errors import InputError
 from ridgelab.explanation import counts
 from ridgelab.explanation.maps import mapped
-from ridgelab.numerics.descent.problem import WORST_CONDITION, Quadratic, Terms
+from ridgelab.numerics.descent.quadratic import WORST_CONDITION, Quadratic
 from ridgelab.numerics.rows import Array
-from ridgelab.planning import derived
 
 
 def atlas(
@@ -36,24 +33,28 @@ def atlas(
     `gradient` is the first one, in the basis of their eigenvectors. No `tolerance` means 1e-8 of
     its norm, and 0 runs all of `max_epochs`.
     """
-    given: dict[str, Any] = {"alphas": np.ravel(alphas).tolist(), "betas": np.ravel(betas).tolist()}
-    given |= {
+    given = {
+        "alphas": np.ravel(alphas).tolist(),
+        "betas": np.ravel(betas).tolist(),
         "search": search,
         "initial_step": initial_step,
         "min_step": min_step,
         "memory": memory,
+        "max_epochs": max_epochs,
+        "tolerance": tolerance or RELATIVE_TOLERANCE,
     }
-    given |= {"max_epochs": max_epochs, "tolerance": tolerance or RELATIVE_TOLERANCE}
-    descent = (config := parse(Config, {"descent": given})).descent
+    config = parse(Config, {"descent": given})
     if conflict := next(search_conflicts(config), None):
         raise InputError(conflict)
-    problem = _posed(_vector("eigenvalues", eigenvalues), _vector("gradient", gradient))
-    goal = {"relative": True} if tolerance is None else {"tolerance": float(tolerance)}
-    limits = Terms(**derived.terms(config) | goal).on(problem)
+    objective = _posed(_vector("eigenvalues", eigenvalues), _vector("gradient", gradient))
     cells = mapped(
-        problem, Searcher(**derived.search(config)), limits, descent.alphas, descent.betas
+        objective,
+        method=method_of(config),
+        limits=settings_of(config, tolerance).limits(objective),
+        alphas=config.descent.alphas,
+        betas=config.descent.betas,
     )
-    return counts.table([cells], PAIR, search)
+    return counts.table([cells], by=PAIR, name=search)
 
 
 def _vector(name: str, values: ArrayLike) -> Array:
@@ -70,10 +71,11 @@ def _posed(curvature: Array, gradient: Array) -> Quadratic:
             f"There are {len(gradient):,} and {len(curvature):,}."
         )
     moves = (curvature != 0) | (gradient != 0)  # a flat direction with no slope plays no part
-    curvature, gradient = curvature[moves], gradient[moves]
+    curvature = curvature[moves]
+    gradient = gradient[moves]
     if not len(curvature) or not 1e-100 < curvature.min() >= curvature.max() / WORST_CONDITION:
         raise InputError(
             f"eigenvalues must be positive, and within a factor of {WORST_CONDITION:g} of each "
             "other. One may be 0 only where the gradient is."
         )
-    return Quadratic(0.0, curvature, -gradient / curvature, 0.0)
+    return Quadratic.of(curvature, solution=-gradient / curvature)

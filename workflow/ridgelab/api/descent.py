@@ -10,19 +10,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ridgelab.api.arrays import dataset
+from ridgelab.api.descent_settings import method_of, settings_of
 from ridgelab.config.schema import RELATIVE_TOLERANCE
 from ridgelab.config.validate import resolve
+from ridgelab.data.dataset import Dataset
 from ridgelab.descent import exact, float64
 from ridgelab.descent.costs import FAR
 from ridgelab.descent.problem import pose
 from ridgelab.descent.replay import Replay
-from ridgelab.descent.search import Searcher
 from ridgelab.descent.stored import stored
 from ridgelab.errors import InputError
-from ridgelab.numerics.descent.problem import Terms
+from ridgelab.numerics.descent.run import Status
 from ridgelab.numerics.linear.ridge import intercepts
+from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import Array
-from ridgelab.planning import derived
 from ridgelab.ridge.in_memory import Regression
 
 
@@ -60,45 +61,67 @@ def descend(
     start: ArrayLike = 0,
 ) -> Descent:
     """Run descent with a line search. No `tolerance` means 1e-8 of the first gradient norm."""
-    given = {"lambda": float(lam), "alphas": [alpha], "betas": [beta], "arithmetic": arithmetic}
-    given |= {"initial_step": initial_step, "min_step": min_step, "max_epochs": max_epochs}
-    given |= {"search": search, "start": np.asarray(start).tolist()}
-    # A tolerance of 0 asks for a fixed number of epochs, which the config spells another way.
-    config = resolve({"descent": given | {"tolerance": tolerance or RELATIVE_TOLERANCE}})
-    goal = {"relative": True} if tolerance is None else {"tolerance": float(tolerance)}
-    (alpha,), (beta,) = config.descent.alphas, config.descent.betas
-    settings = (
-        Terms(**derived.terms(config) | goal),
-        alpha,
-        beta,
-        Searcher(**derived.search(config)),
-    )
+    given = {
+        "lambda": float(lam),
+        "alphas": [alpha],
+        "betas": [beta],
+        "arithmetic": arithmetic,
+        "initial_step": initial_step,
+        "min_step": min_step,
+        "max_epochs": max_epochs,
+        "search": search,
+        "start": np.asarray(start).tolist(),
+        # A tolerance of 0 asks for a fixed number of epochs, which the config spells another way.
+        "tolerance": tolerance or RELATIVE_TOLERANCE,
+    }
+    config = resolve({"descent": given})
+    (alpha,) = config.descent.alphas
+    (beta,) = config.descent.betas
+    settings = settings_of(config, tolerance)
+    method = method_of(config)
+
     regression = Regression(dataset(x, y, weights), intercept, standardize)
     data = regression.data
     spectrum = regression.spectrum
-    problem = pose(data, spectrum, None, lam, config.descent.start)
-    matrices = float64.lay_out(data, spectrum) if arithmetic == "float64" else None
-    cell = (
-        float64.cell(problem, matrices, *settings) if matrices else exact.cell(problem, *settings)
-    )
-    run, (history, error) = cell.run, Replay(cell, problem, matrices).history()
-    ends = problem.coefficients(spectrum, np.array([error, np.zeros(len(error))]))
+    objective = pose(data, spectrum, paths=None, lam=lam, start=config.descent.start)
+    if arithmetic == "float64":
+        matrices = float64.lay_out(data, spectrum)
+        cell = float64.cell(objective, matrices, settings, alpha=alpha, beta=beta, method=method)
+    else:
+        matrices = None
+        cell = exact.cell(objective, settings, alpha=alpha, beta=beta, method=method)
+
+    history, error = Replay(cell, objective, matrices).history()
+    ends = objective.coefficients(spectrum, np.array([error, np.zeros(len(error))]))
     constants = [float(intercepts(spectrum, end)) for end in ends]
-    reached, exact_fit = data.with_intercepts(np.column_stack([constants, ends]))
-    slopes = reached[1:]
-    if run.status == "converged" and run.distance > FAR * np.linalg.norm(problem.solution):
-        worst = np.abs((reached - exact_fit)[1:] * data.scale(spectrum)).argmax()
-        name, right = data.design.features[worst], exact_fit[1 + worst]
-        text = (
-            f"Descent met the tolerance far from the closed form: {name!r} is at "
-            f"{slopes[worst]:.3g} "
-            f"and not at {right:.5g}. Standardise, raise lam, or give a smaller tolerance."
-        )
+    reached, closed_form = data.with_intercepts(np.column_stack([constants, ends]))
+    run = cell.run
+    if run.status == Status.CONVERGED and run.distance > FAR * objective.solution_norm:
+        text = _far_from_closed_form(reached[1:], closed_form[1:], data, spectrum)
         if tolerance is None:
             raise InputError(text)
         warnings.warn(text, stacklevel=2)
-    counts = run.epochs, run.backtracks, run.grad_norm, run.distance
-    return Descent(run.status.value, *counts, slopes, float(reached[0]), history, run.calls)
+    return Descent(
+        status=run.status.value,
+        epochs=run.epochs,
+        backtracks=run.backtracks,
+        grad_norm=run.grad_norm,
+        distance=run.distance,
+        coefficients=reached[1:],
+        intercept=float(reached[0]),
+        history=history,
+        calls=run.calls,
+    )
+
+
+def _far_from_closed_form(slopes: Array, right: Array, data: Dataset, spectrum: Spectrum) -> str:
+    """Name the slope that is furthest off, on the fitted scale."""
+    worst = np.abs((slopes - right) * data.scale(spectrum)).argmax()
+    return (
+        f"Descent met the tolerance far from the closed form: {data.design.features[worst]!r} is "
+        f"at {slopes[worst]:.3g} and not at {right[worst]:.5g}. Standardise, raise lam, or give a "
+        "smaller tolerance."
+    )
 
 
 def load_history(
@@ -108,7 +131,7 @@ def load_history(
     if mode not in ("fixed_epochs", "fixed_tolerance"):
         raise InputError(f"mode must be fixed_epochs or fixed_tolerance; got {mode!r}.")
     replay, spectrum, data = stored(Path(results), mode, alpha, beta)
-    weights = [replay.problem.coefficients(spectrum, e) for _, e in replay.blocks()]
-    return replay.history()[0], pd.DataFrame(
-        data.expanded(np.vstack(weights)), columns=data.design.features
-    )
+    history, _ = replay.history()
+    blocks = [replay.objective.coefficients(spectrum, errors) for _, errors in replay.blocks()]
+    weights = pd.DataFrame(data.expanded(np.vstack(blocks)), columns=data.design.features)
+    return history, weights

@@ -13,6 +13,7 @@ FAR = 0.01
 
 
 def with_costs(runs: pd.DataFrame) -> pd.DataFrame:
+    """Add the column `total_loops`, and make each cost infinite where a run did not converge."""
     converged = runs.status == "converged"
     return runs.assign(
         epochs=runs.epochs.where(converged, np.inf).astype(float),

@@ -1,12 +1,16 @@
 """One cell in exact arithmetic."""
 
 from ridgelab.descent.cell import Cell
-from ridgelab.descent.search import ARMIJO, Searcher
-from ridgelab.numerics.descent.problem import Quadratic, Terms, joined
+from ridgelab.descent.kernels import kernel_for
+from ridgelab.descent.method import ARMIJO, Method
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.problem import RunSettings
 
 
 def cell(
-    problem: Quadratic, terms: Terms, alpha: float, beta: float, search: Searcher = ARMIJO
+    objective: Objective, settings: RunSettings, alpha: float, beta: float, method: Method = ARMIJO
 ) -> Cell:
-    run = joined(search.stages(problem, alpha, beta, limits := terms.on(problem)))
-    return Cell("exact", alpha, beta, limits, run, search.name, search.memory)
+    """Run one (α, β), subtracting no two values of J where the objective can avoid it."""
+    limits = settings.limits(objective)
+    run = kernel_for(method, objective, limits).run(alpha, beta)
+    return Cell.of(run, method, limits, alpha=alpha, beta=beta, arithmetic="exact")

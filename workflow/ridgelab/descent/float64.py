@@ -2,44 +2,46 @@
 
 from ridgelab.data.dataset import Dataset
 from ridgelab.descent.cell import Cell
-from ridgelab.descent.search import ARMIJO, Searcher
+from ridgelab.descent.kernels import kernel_for
+from ridgelab.descent.method import ARMIJO, Method
 from ridgelab.numerics.descent import float64
-from ridgelab.numerics.descent.curved import Rounded
 from ridgelab.numerics.descent.float64 import Matrices
-from ridgelab.numerics.descent.problem import Quadratic, Terms, joined
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.problem import RunSettings
 from ridgelab.numerics.linear.spectrum import Spectrum
 
 UNCOMPILED = 300
 """About how much dearer an epoch is when NumPy evaluates every trial."""
-CACHED, UNCACHED = 1_000_000, 20
-"""A matrix of more entries is out of the processor's cache, and each counts so many times."""
+
+CACHED = 1_000_000
+UNCACHED = 20
+"""A matrix of over `CACHED` entries is out of the processor's cache, and each counts so often."""
 
 
 def lay_out(data: Dataset, spectrum: Spectrum) -> Matrices | None:
-    """Another loss keeps its own rows."""
+    """Lay out the rows that a quadratic no longer holds. Other objectives keep their own."""
     return float64.matrices(spectrum, data) if data.family.is_quadratic else None
 
 
 def cell(
-    problem: Quadratic,
+    objective: Objective,
     matrices: Matrices | None,
-    terms: Terms,
+    settings: RunSettings,
     alpha: float,
     beta: float,
-    search: Searcher = ARMIJO,
+    method: Method = ARMIJO,
     work: int | None = None,
 ) -> Cell:
-    """`work` bounds the epochs times the matrix's entries."""
+    """Run one (α, β), subtracting two values of J. `work` bounds the epochs times their entries."""
+    limits = settings.limits(objective)
+    if work:
+        limits = limits.within(work // _work_per_epoch(objective, matrices))
+    run = kernel_for(method, float64.rounded(objective, matrices), limits).run(alpha, beta)
+    return Cell.of(run, method, limits, alpha=alpha, beta=beta, arithmetic="float64")
+
+
+def _work_per_epoch(objective: Objective, matrices: Matrices | None) -> int:
     if matrices is None:
-        assert problem.curved
-        limits = terms.on(problem).within(work and work // (UNCOMPILED * problem.entries))
-        run = search.in_general(Rounded(problem.curved), problem, alpha, beta, limits)
-    else:
-        cost = (entries := matrices.columns.size) * (UNCACHED if entries > CACHED else 1)
-        limits = terms.on(problem).within(work and work // cost)
-        if search == ARMIJO:
-            run = joined(float64.stages(matrices, problem, alpha, beta, limits))
-        else:
-            objective = float64.Textbook(matrices, problem)
-            run = search.in_general(objective, problem, alpha, beta, limits)
-    return Cell("float64", alpha, beta, limits, run, search.name, search.memory)
+        return UNCOMPILED * objective.entries
+    entries = matrices.columns.size
+    return UNCACHED * entries if entries > CACHED else entries

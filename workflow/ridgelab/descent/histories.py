@@ -8,19 +8,22 @@ from ridgelab.descent.cell import Cell
 from ridgelab.descent.replay import Replay
 from ridgelab.engine.tables import Tables
 from ridgelab.numerics.descent.float64 import Matrices
-from ridgelab.numerics.descent.problem import Quadratic
+from ridgelab.numerics.descent.objective import Objective
 from ridgelab.numerics.linear.ridge import unsettled
 from ridgelab.numerics.linear.spectrum import Spectrum
 
 
 def shown(
-    problem: Quadratic,
+    objective: Objective,
     matrices: Matrices | None,
     cells: list[Cell],
     views: dict[str, list[dict[str, float]]],
 ) -> pd.DataFrame:
-    """`views` lists the α and β of the cells that each figure draws."""
-    thinned = {(c.alpha, c.beta): Replay(c, problem, matrices).history(thin=True)[0] for c in cells}
+    """Make the table `histories`. `views` lists the α and β of the cells that each figure draws."""
+    thinned = {}
+    for cell in cells:
+        history, _ = Replay(cell, objective, matrices).history(thin=True)
+        thinned[cell.alpha, cell.beta] = history
     frames = [
         thinned[pair["alpha"], pair["beta"]].assign(**pair, view=view)
         for view, pairs in views.items()
@@ -30,23 +33,23 @@ def shown(
 
 
 def demonstration(
-    problem: Quadratic, matrices: Matrices | None, cell: Cell, spectrum: Spectrum, data: Dataset
+    objective: Objective, matrices: Matrices | None, cell: Cell, spectrum: Spectrum, data: Dataset
 ) -> Tables:
-    history, error = Replay(cell, problem, matrices).history(thin=True)
-    ends = problem.coefficients(spectrum, np.array([error, np.zeros(len(error))]))
-    (descent, closed_form), design = data.expanded(ends), data.design
-    checked = {
-        "closed_form_gradient": np.nan
-        if problem.curved
-        else unsettled(spectrum, ends[1], problem.lam)
-    }
+    """Set one cell's history and last coefficients beside the minimiser."""
+    history, error = Replay(cell, objective, matrices).history(thin=True)
+    ends = objective.coefficients(spectrum, np.array([error, np.zeros(len(error))]))
+    descent, closed_form = data.expanded(ends)
+    gradient = unsettled(spectrum, ends[1], objective.lam) if data.family.is_quadratic else np.nan
+    truth = data.design.truth
     weights = {
-        "feature": design.features,
+        "feature": data.design.features,
         "descent": descent,
-        "closed_form": closed_form,
-        "true_weight": design.truth.weights if design.truth else np.nan,
+        "closed_form": closed_form if objective.minimiser else np.nan,
+        "true_weight": truth.weights if truth else np.nan,
     }
     return {
-        "demonstration": history.assign(alpha=cell.alpha, beta=cell.beta, **checked),
+        "demonstration": history.assign(
+            alpha=cell.alpha, beta=cell.beta, closed_form_gradient=gradient
+        ),
         "demonstration_weights": pd.DataFrame(weights),
     }

@@ -14,7 +14,8 @@ from ridgelab.engine.loading import load
 from ridgelab.errors import InputError
 from ridgelab.numerics.descent.line import Line, Misuse, StepUnderflow
 
-PATIENCE, LOADING = 10, 60
+PATIENCE = 10
+LOADING = 60
 """Seconds that one line search, and loading the file, may take."""
 _hung: dict[Code, str] = {}
 """Jobs that were already queued must not each wait for a plug-in that has hung."""
@@ -25,10 +26,13 @@ class PluginError(InputError):
 
 
 class Watched:
+    """A plug-in's search, with a timer and a check of what it returns."""
+
     def __init__(self, code: Code) -> None:
         self.code = code
         self.search: Any = None
-        self.waited, self.patience = 0, LOADING
+        self.waited = 0
+        self.patience = LOADING
 
     @contextmanager
     def running(self, alpha: float, beta: float, initial_step: float) -> Iterator["Watched"]:
@@ -40,7 +44,8 @@ class Watched:
         where = ""
         try:
             kind = self._call(load, self.code)
-            self.patience, where = PATIENCE, f" at α = {alpha:g}, β = {beta:g}"
+            self.patience = PATIENCE
+            where = f" at α = {alpha:g}, β = {beta:g}"
             self.search = self._call(kind, alpha, beta, initial_step)
             yield self
         except Misuse as fault:
@@ -54,6 +59,7 @@ class Watched:
             signal.signal(signal.SIGALRM, before)
 
     def step(self, line: Line, state: Any) -> tuple[float | None, Any]:
+        """Ask the plug-in for its step, and refuse anything but a positive number or None."""
         line.gradient.flags.writeable = line.direction.flags.writeable = False
         answer = self._call(lambda: self.search.step(line, state))
         if isinstance(answer, tuple) and len(answer) == 2:
@@ -67,6 +73,7 @@ class Watched:
         )
 
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call the plug-in's code, and turn whatever it raises into a `Misuse`."""
         self.waited = 0
         try:
             return function(*arguments)
@@ -85,6 +92,7 @@ class Watched:
             raise Misuse(f"never stops: it was still busy after {self.patience} s{place}")
 
     def _place(self, frames: traceback.StackSummary) -> str:
+        """Name the last line of the user's own files in a stack, if there is one."""
         own = {str(file) for file in closure(self.code.file) if not file.is_relative_to(PACKAGE)}
         last = next((frame for frame in reversed(frames) if frame.filename in own), None)
         return f" on line {last.lineno} of {Path(last.filename).name}" if last else ""

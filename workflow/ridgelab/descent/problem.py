@@ -1,11 +1,15 @@
 """The objective that every run of descent minimises."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ridgelab.data.dataset import Dataset
 from ridgelab.errors import InputError
 from ridgelab.numerics.blocks import NARROW
-from ridgelab.numerics.descent.problem import Quadratic, around, quadratic
+from ridgelab.numerics.descent.glm import around
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.quadratic import quadratic
 from ridgelab.numerics.glm.design import GlmDesign
 from ridgelab.numerics.glm.newton import solve
 from ridgelab.numerics.linear.spectrum import Spectrum
@@ -18,7 +22,7 @@ def pose(
     paths: Paths | None,
     lam: float | str,
     start: float | list[float] = 0,
-) -> Quadratic:
+) -> Objective:
     """Pose the objective. `lam` is a number, or the criterion that chooses one on the `paths`."""
     count = len(data.design.features)
     if count > NARROW and np.any(start):
@@ -28,12 +32,22 @@ def pose(
             f"descent.start has {len(start):,} values for {count:,} features. Give one number for "
             "all, or one for each row of the table features."
         )
-    return at(data, spectrum, paths[0].selected(lam) if paths else float(lam), start)
+    chosen = paths[0].selected(lam) if paths else float(lam)
+    return at(data, spectrum, chosen, start)
 
 
-def at(data: Dataset, spectrum: Spectrum, lam: float, start: float | list[float]) -> Quadratic:
+def at(data: Dataset, spectrum: Spectrum, lam: float, start: float | list[float]) -> Objective:
+    """Pose the penalised loss of the data's family at one λ, or refuse it if it has no minimum."""
     if data.family.is_quadratic:
-        return quadratic(spectrum, lam, start)
+        objective: Objective = quadratic(spectrum, lam, start)
+    else:
+        objective = _deviance(data, spectrum, lam, start)
+    return replace(objective, name=data.family.name)
+
+
+def _deviance(
+    data: Dataset, spectrum: Spectrum, lam: float, start: float | list[float]
+) -> Objective:
     training = GlmDesign.of(data.family, spectrum, data, data.units.offsets).training
     if lam < 0 or (fit := solve(training, lam)).diverged:
         raise InputError(

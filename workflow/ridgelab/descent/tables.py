@@ -1,10 +1,12 @@
 """One row for each descent cell."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ridgelab.descent.cell import Cell
-from ridgelab.numerics.descent.problem import Quadratic
+from ridgelab.numerics.descent.objective import Objective
 
 COLUMNS = {
     "mode": "str",
@@ -22,23 +24,36 @@ COLUMNS = {
 }
 
 
-def grid(problem: Quadratic, fixed_epochs: list[Cell], fixed_tolerance: list[Cell]) -> pd.DataFrame:
-    modes = {"fixed_epochs": fixed_epochs, "fixed_tolerance": fixed_tolerance}
-    return _frame(problem, modes, COLUMNS)
+def grid(
+    objective: Objective, fixed_epochs: list[Cell], fixed_tolerance: list[Cell]
+) -> pd.DataFrame:
+    """Make the table `descent`, of both stopping modes."""
+    rows = [_row(objective, cell, "fixed_epochs") for cell in fixed_epochs]
+    rows += [_row(objective, cell, "fixed_tolerance") for cell in fixed_tolerance]
+    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 
-def roundoff(problem: Quadratic, cells: list[Cell]) -> pd.DataFrame:
-    return _frame(problem, {"fixed_tolerance": cells}, {"arithmetic": "str"} | COLUMNS)
-
-
-def _frame(problem: Quadratic, modes: dict[str, list[Cell]], kinds: dict[str, str]) -> pd.DataFrame:
-    size = np.linalg.norm(problem.solution) or np.nan
-    rows = [
-        vars(cell)
-        | vars(cell.run)
-        | {"mode": mode, "lambda": problem.lam, "status": cell.run.status.value}
-        | {"relative_distance": cell.run.distance / size, "calls": cell.run.calls}
-        for mode, cells in modes.items()
-        for cell in cells
-    ]
+def roundoff(objective: Objective, cells: list[Cell]) -> pd.DataFrame:
+    """Make the table `roundoff`, of cells in both arithmetics."""
+    kinds = {"arithmetic": "str"} | COLUMNS
+    rows = [_row(objective, cell, "fixed_tolerance") for cell in cells]
     return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
+
+
+def _row(objective: Objective, cell: Cell, mode: str) -> dict[str, Any]:
+    run = cell.run
+    return {
+        "arithmetic": cell.arithmetic,
+        "mode": mode,
+        "alpha": cell.alpha,
+        "beta": cell.beta,
+        "lambda": objective.lam,
+        "status": run.status.value,
+        "epochs": run.epochs,
+        "backtracks": run.backtracks,
+        "grad_norm": run.grad_norm,
+        "distance": run.distance,
+        "relative_distance": run.distance / (objective.solution_norm or np.nan),
+        "calls": run.calls,
+        "search": cell.search,
+    }

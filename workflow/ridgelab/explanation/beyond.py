@@ -17,7 +17,8 @@ def edge_holds(run: Evidence) -> Finding:
     above, below = (some(cells[side], "atlas on both sides").epochs for side in (higher, ~higher))
     if not 0 < above.median() < np.inf:
         raise NotApplicable("typical count of epochs above the curve")
-    slowest, fastest = above.quantile(0.75, "higher"), below.quantile(0.25, "lower")
+    slowest = above.quantile(0.75, "higher")
+    fastest = below.quantile(0.25, "lower")
     numbers = (
         f"The median is {number(above.median())} epochs above the curve and "
         f"{number(below.median())} below. The nearer quartiles are {number(slowest)} and "
@@ -32,10 +33,8 @@ def short_ladder_wins(run: Evidence) -> Finding:
     Three cases, on this data: it takes at most half the calls of the grid's best cell, it
     backtracks at most twice an epoch, and its steps lie on both sides of 2/L."""
     tuned = run.tables["tuned"].query("search == 'armijo' and status == 'converged' and epochs > 0")
-    best, grid = (
-        some(tuned, "tuned Armijo that reaches the tolerance").iloc[0],
-        run.costs.calls.min(),
-    )
+    best = some(tuned, "tuned Armijo that reaches the tolerance").iloc[0]
+    grid = run.costs.calls.min()
     numbers = (
         f"It takes {number(best.calls)} calls against {number(grid)}, with "
         f"{best.backtracks / best.epochs:.1f} backtracks an epoch and steps from "

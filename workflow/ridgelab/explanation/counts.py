@@ -5,11 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from ridgelab.numerics.descent.problem import Run
+from ridgelab.numerics.descent.run import Run
 
-KINDS = {"seed": "int64", "status": "str", "epochs": "int64", "backtracks": "int64"}
-KINDS |= {"calls": "int64"}
 COUNTS = ["status", "epochs", "backtracks", "calls"]
+
+KINDS = {
+    "seed": "int64",
+    "status": "str",
+    "epochs": "int64",
+    "backtracks": "int64",
+    "calls": "int64",
+}
+"""The types of the columns that are not floats."""
 
 
 @dataclass(frozen=True)
@@ -20,13 +27,16 @@ class Counts:
 
 
 def counted(runs: list[Run], **settings: list[Any]) -> Counts:
-    """`settings` are the columns that tell the runs apart."""
-    return Counts(settings | {name: [getattr(run, name) for run in runs] for name in COUNTS})
+    """Keep the counts of some runs. `settings` are the columns that tell the runs apart."""
+    counts = {name: [getattr(run, name) for run in runs] for name in COUNTS}
+    return Counts(settings | counts)
 
 
 def table(batches: list[Counts], by: list[str], name: str | None = None) -> pd.DataFrame:
     """Join batches, whose settings are `by`, in the order of those. `name` is the search's."""
     kinds = {column: KINDS.get(column, "float64") for column in by + COUNTS}
-    columns = {c: [value for batch in batches for value in batch.columns[c]] for c in kinds}
+    columns = {
+        column: [value for batch in batches for value in batch.columns[column]] for column in kinds
+    }
     frame = pd.DataFrame(columns).astype(kinds).sort_values(by, ignore_index=True)
     return frame.assign(search=name) if name else frame

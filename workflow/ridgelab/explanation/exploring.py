@@ -1,40 +1,53 @@
 """What the report needs to show any cell: a spectrum to replay it from, or its stored history."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from ridgelab.descent.cell import Cell
 from ridgelab.descent.replay import Replay
-from ridgelab.descent.search import Searcher
 from ridgelab.engine.tables import Tables
 from ridgelab.numerics.descent import history
 from ridgelab.numerics.descent.float64 import Matrices
-from ridgelab.numerics.descent.problem import Quadratic
+from ridgelab.numerics.descent.objective import Objective
 
-BUCKETS, MOST_CELLS = 25, 200
+BUCKETS = 25
+MOST_CELLS = 200
+
 WORK = 500_000
-"""What one cell's history may cost, as `Quadratic.affords` counts it."""
+"""What one cell's history may cost, as `Objective.affords` counts it."""
 
 
-def tables(problem: Quadratic, matrices: Matrices | None, cells: list[Cell]) -> Tables:
-    """Only a built-in search, in exact arithmetic on a quadratic, needs no stored history."""
-    first, frames = (
-        cells[0],
-        [pd.DataFrame(columns=["alpha", "beta", *history.MEASURES], dtype=float)],
-    )
-    replayable = first.arithmetic == "exact" and not Searcher(first.search).is_slow(problem)
-    for cell in [] if replayable and not problem.curved else cells[:: -(-len(cells) // MOST_CELLS)]:
-        whole = Replay(cell, problem, matrices).history(most=problem.affords(WORK))[0]
-        kept = history.envelope(whole.to_numpy(), len(whole) - 1, BUCKETS)
-        frames.append(
-            pd.DataFrame(kept, columns=history.MEASURES).assign(alpha=cell.alpha, beta=cell.beta)
-        )
-    components = {
-        "component": np.arange(len(problem.curvature)) + 1,
-        "curvature": problem.curvature,
-        "gradient": problem.gradient,
-    }
+def tables(objective: Objective, matrices: Matrices | None, cells: list[Cell]) -> Tables:
+    """Make the tables `components` and `cell_histories`."""
+    frames = [pd.DataFrame(columns=["alpha", "beta", *history.MEASURES], dtype=float)]
+    if not _page_replays(Replay(cells[0], objective, matrices)):
+        stride = math.ceil(len(cells) / MOST_CELLS)
+        frames += [_envelope(Replay(cell, objective, matrices)) for cell in cells[::stride]]
     return {
-        "components": pd.DataFrame(components),
+        "components": _components(objective),
         "cell_histories": pd.concat(frames, ignore_index=True).astype({"epoch": int}),
     }
+
+
+def _page_replays(replay: Replay) -> bool:
+    """The page's script repeats the compiled kernels that need nothing but the spectrum."""
+    spectrum = replay.objective.spectrum
+    is_settled = spectrum is not None and spectrum.is_constant
+    return is_settled and replay.cell.arithmetic == "exact" and replay.kernel.is_compiled
+
+
+def _envelope(replay: Replay) -> pd.DataFrame:
+    whole, _ = replay.history(most=replay.objective.affords(WORK))
+    kept = history.envelope(whole.to_numpy(), len(whole) - 1, BUCKETS)
+    frame = pd.DataFrame(kept, columns=history.MEASURES)
+    return frame.assign(alpha=replay.cell.alpha, beta=replay.cell.beta)
+
+
+def _components(objective: Objective) -> pd.DataFrame:
+    spectrum = objective.spectrum
+    curvature = spectrum.curvature if spectrum else np.empty(0)
+    gradient = spectrum.gradient if spectrum else np.empty(0)
+    numbers = np.arange(len(curvature)) + 1
+    return pd.DataFrame({"component": numbers, "curvature": curvature, "gradient": gradient})

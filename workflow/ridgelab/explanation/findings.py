@@ -1,23 +1,34 @@
 """Evaluate every statement on the tables of this run."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 from ridgelab.explanation.beyond import BEYOND
 from ridgelab.explanation.statements import QUADRATIC, STATEMENTS
-from ridgelab.explanation.verdicts import Evidence, NotApplicable
+from ridgelab.explanation.verdicts import Evidence, Finding, NotApplicable
 from ridgelab.ridge.targets import of_first
+
+COLUMNS = ["id", "statement", "criterion", "verdict", "evidence"]
 
 
 def table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    evidence, rows = Evidence(of_first(tables)), []
-    for number, judge in enumerate(STATEMENTS + (() if evidence.is_quadratic else BEYOND), 1):
-        statement, criterion = (" ".join(p.split()) for p in str(judge.__doc__).split("\n\n"))
-        try:
-            if judge in QUADRATIC and not evidence.is_quadratic:
-                raise NotApplicable("quadratic objective, which the statement needs")
-            verdict, numbers = judge(evidence)
-        except NotApplicable as lack:
-            verdict, numbers = "not_applicable", f"This run has no {lack}."
+    """Make the table `findings`: each statement, its verdict, and the numbers behind that."""
+    evidence = Evidence(of_first(tables))
+    judges = STATEMENTS if evidence.is_quadratic else STATEMENTS + BEYOND
+    rows = []
+    for number, judge in enumerate(judges, 1):
+        paragraphs = str(judge.__doc__).split("\n\n")
+        statement, criterion = (" ".join(paragraph.split()) for paragraph in paragraphs)
+        verdict, numbers = _judged(judge, evidence)
         rows.append((number, statement, criterion, verdict, numbers))
-    columns = ["id", "statement", "criterion", "verdict", "evidence"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _judged(judge: Callable[[Evidence], Finding], evidence: Evidence) -> Finding:
+    try:
+        if judge in QUADRATIC and not evidence.is_quadratic:
+            raise NotApplicable("quadratic objective, which the statement needs")
+        return judge(evidence)
+    except NotApplicable as lack:
+        return "not_applicable", f"This run has no {lack}."

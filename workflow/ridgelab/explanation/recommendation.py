@@ -12,8 +12,11 @@ SPREAD = {"lower_decile": 0.1, "median": 0.5, "upper_decile": 0.9}
 
 
 def tables(descent: pd.DataFrame, replicates: pd.DataFrame, atlas: pd.DataFrame) -> Tables:
-    single, repeated, dense = to_tolerance(descent), with_costs(replicates), with_costs(atlas)
-    summaries, picks = [], []
+    single = to_tolerance(descent)
+    repeated = with_costs(replicates)
+    dense = with_costs(atlas)
+    summaries = []
+    picks = []
     for goal in GOALS:
         summary = _across_seeds(repeated, goal).reindex(single.index)
         summary.insert(0, "single_run", single[goal])

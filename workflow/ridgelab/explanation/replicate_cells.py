@@ -2,24 +2,34 @@
 
 import pandas as pd
 
-from ridgelab.descent.search import Searcher
+from ridgelab.descent.kernels import kernel_for
+from ridgelab.descent.method import Method
 from ridgelab.explanation.counts import Counts, counted
 from ridgelab.explanation.outlook import is_hopeless
-from ridgelab.numerics.descent.problem import Quadratic, Terms
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.problem import RunSettings
 
 
 def cell(
-    batches: list[dict[int, Quadratic]],
+    batches: list[dict[int, Objective]],
     outlook: pd.DataFrame | None,
-    search: Searcher,
-    terms: Terms,
+    method: Method,
+    settings: RunSettings,
     work: int | None,
     slow_seeds: int,
     alpha: float,
     beta: float,
 ) -> Counts:
-    batches = [] if is_hopeless(outlook, "replicates") else batches
-    posed = {seed: problem for batch in batches for seed, problem in batch.items()}
-    posed = {seed: p for seed, p in posed.items() if seed < slow_seeds or not p.curved}
-    runs = [search.descend(p, [alpha], beta, terms.on(p, work))[0] for p in posed.values()]
-    return counted(runs, seed=list(posed), alpha=[alpha] * len(runs), beta=[beta] * len(runs))
+    """Run one (α, β) on each replicate, or on the first `slow_seeds` if an epoch is dear."""
+    if is_hopeless(outlook, "replicates"):
+        batches = []
+    seeds = []
+    runs = []
+    for batch in batches:
+        for seed, objective in batch.items():
+            kernel = kernel_for(method, objective, settings.limits(objective, work))
+            is_cheap = kernel.is_compiled and not objective.is_costly
+            if is_cheap or seed < slow_seeds:
+                seeds.append(seed)
+                runs += kernel.descend([alpha], beta)
+    return counted(runs, seed=seeds, alpha=[alpha] * len(runs), beta=[beta] * len(runs))

@@ -61,14 +61,16 @@ def _weights(drawn: Regression) -> Array:
 
 
 def tables(batches: list[list[Refit]], data: Dataset) -> Tables:
-    refits, features = [refit for batch in batches for refit in batch], data.design.features
+    refits = [refit for batch in batches for refit in batch]
+    features = data.design.features
     values = np.array([refit.weights for refit in refits])
     if data.reduction and refits:  # keep the features that are largest on average
         fitted = values[..., :2].transpose(2, 0, 1).reshape(-1, data.width)
         expanded = data.expanded(fitted).reshape(2, len(refits), -1)
         sizes = np.abs(np.nan_to_num(expanded[0]).sum(axis=0)) * data.reduction.scale
         kept = np.sort(np.argsort(-sizes, kind="stable")[:MOST_IF_WIDE])
-        features, shown = [features[place] for place in kept], expanded[..., kept]
+        features = [features[place] for place in kept]
+        shown = expanded[..., kept]
         values = np.stack([*shown, np.full(shown.shape[1:], np.nan)], axis=-1)
     choices = [
         (refit.seed, name, choice and choice.lam, bool(choice and choice.at_edge))

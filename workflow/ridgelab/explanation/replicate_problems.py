@@ -6,28 +6,32 @@ from ridgelab.data.dataset import Dataset
 from ridgelab.descent.problem import at
 from ridgelab.errors import InputError
 from ridgelab.explanation.replicates import Drawing, replicates
-from ridgelab.numerics.descent.problem import Quadratic
+from ridgelab.numerics.descent.objective import Objective
 from ridgelab.numerics.rows import Rows
 
-CURVED_SEEDS, CURVED_ENTRIES = 12, 1_000_000
-"""Another loss stores its rows, so it is posed on few replicates, and on none if they are large."""
+COSTLY_SEEDS = 12
+"""An objective that holds its rows is posed on only so many replicates."""
+
+MOST_ENTRIES = 1_000_000
+"""It is posed on none if each would hold more entries than this."""
 
 
 def pose(
     data: Dataset,
-    problem: Quadratic,
+    objective: Objective,
     drawing: Drawing,
     start: float | list[float],
     first: int,
     last: int,
     thinned: list[Rows | None],
-) -> dict[int, Quadratic]:
-    """Return the objective of each seed that has a minimum."""
-    problems = {}
-    if problem.curved:
-        small = problem.entries // drawing.stride(data) <= CURVED_ENTRIES
-        last = min(last, CURVED_SEEDS * small - 1)
+) -> dict[int, Objective]:
+    """Return the objective of each seed from `first` to `last` that has a minimum."""
+    if objective.entries // drawing.stride(data) > MOST_ENTRIES:
+        return {}
+    if objective.is_costly:
+        last = min(last, COSTLY_SEEDS - 1)
+    posed = {}
     for seed, drawn in replicates(data, drawing, first, last, thinned):
         with suppress(InputError):
-            problems[seed] = at(drawn.data, drawn.spectrum, problem.lam, start)
-    return problems
+            posed[seed] = at(drawn.data, drawn.spectrum, objective.lam, start)
+    return posed

@@ -3,32 +3,44 @@
 import pandas as pd
 
 from ridgelab.descent.costs import GOALS, PAIR, to_tolerance, with_costs
-from ridgelab.descent.search import Searcher
+from ridgelab.descent.kernels import kernel_for
+from ridgelab.descent.method import Method
+from ridgelab.explanation.budget import budget_for
 from ridgelab.explanation.counts import COUNTS
 from ridgelab.numerics.descent.dynamics import shaken
-from ridgelab.numerics.descent.problem import Quadratic, Terms
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.problem import RunSettings
 
-SHAKES, WORK = 8, 1e9
+SHAKES = 8
+
+WORK = 1e9
 """The fastest cells are run again, as far as their epochs times the components stay within that."""
-SLOW_CELLS = 6
-"""For a plug-in or another loss, only so many of the fastest cells are run again."""
 
 
 def table(
-    problem: Quadratic, descent: pd.DataFrame, search: Searcher, terms: Terms
+    objective: Objective, descent: pd.DataFrame, method: Method, settings: RunSettings
 ) -> pd.DataFrame:
-    cells = to_tolerance(descent).query("status == 'converged'")
-    slow = search.plugin or problem.curved
-    cells = cells.nsmallest(SLOW_CELLS, "epochs").sort_index() if slow else cells
-    spent = cells.epochs.sort_values(kind="stable").cumsum().reindex(cells.index)
-    cells = cells[spent * (0 if slow else len(problem.curvature)) <= WORK]
-    limits, rows = terms.on(problem), []
-    for other in shaken(problem, SHAKES):
+    """Make the table `spread`: each cell's least and greatest costs over `SHAKES` more runs."""
+    cells = _affordable(to_tolerance(descent).query("status == 'converged'"), objective, method)
+    limits = settings.limits(objective)
+    rows = []
+    for other in shaken(objective, SHAKES):
+        kernel = kernel_for(method, other, limits)
         for alpha, beta in cells.index:
-            (run,) = search.descend(other, [alpha], beta, limits)
+            (run,) = kernel.descend([alpha], beta)
             rows.append((alpha, beta, *(getattr(run, name) for name in COUNTS)))
     again = with_costs(pd.DataFrame(rows, columns=PAIR + COUNTS))
     every = pd.concat([again, cells.reset_index()[list(again)]]).astype(dict.fromkeys(PAIR, float))
-    costs = every.groupby(PAIR)[list(GOALS)]
-    ends = costs.min().add_suffix("_low").join(costs.max().add_suffix("_high"))
-    return ends.sort_index(axis=1, key=lambda names: names.str[:6], kind="stable").reset_index()
+    by_cell = every.groupby(PAIR)
+    ends = {}
+    for goal in GOALS:
+        ends[f"{goal}_low"] = by_cell[goal].min()
+        ends[f"{goal}_high"] = by_cell[goal].max()
+    return pd.DataFrame(ends).reset_index()
+
+
+def _affordable(cells: pd.DataFrame, objective: Objective, method: Method) -> pd.DataFrame:
+    if most := budget_for(method, objective).spread_cells:
+        return cells.nsmallest(most, "epochs").sort_index()
+    spent = cells.epochs.sort_values(kind="stable").cumsum().reindex(cells.index)
+    return cells[spent * len(objective.start) <= WORK]

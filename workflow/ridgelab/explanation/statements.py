@@ -56,10 +56,12 @@ def descent_reaches_closed_form(run: Evidence) -> Finding:
     Two cases, in the demonstration: J never rises beyond rounding, and ‖w − w*‖ ends below 0.1% of
     its first value. It fails outright unless the rows' own gradient vanishes at the closed form,
     and the final coefficients bear that distance out."""
-    history, weights = run.tables["demonstration"], run.tables["demonstration_weights"]
+    history = run.tables["demonstration"]
+    weights = run.tables["demonstration_weights"]
     rises = int((history.objective.diff() > 1e-12 * history.objective.abs()).sum())
     first, last = history.distance.iloc[[0, -1]]
-    scale, left = run.tables["features"].scale.to_numpy(), history.closed_form_gradient.iloc[0]
+    scale = run.tables["features"].scale.to_numpy()
+    left = history.closed_form_gradient.iloc[0]
     # Unpenalised coefficients follow from the others, and are no part of the distance.
     apart = ((weights.descent - weights.closed_form) * scale).abs()
     rounding = 1e-9 * (weights.closed_form * scale).abs().max()
@@ -126,7 +128,8 @@ def strict_alpha_fails(run: Evidence) -> Finding:
     roundoff = run.of_armijo("roundoff")
     row = some(roundoff[roundoff.alpha == 0.9], "round-off row at α = 0.9")
     failures = (row.status == "step_underflow").groupby(row.arithmetic).sum()
-    rounded, exact = failures["float64"], failures["exact"]
+    rounded = failures["float64"]
+    exact = failures["exact"]
     numbers = f"{rounded} of {len(row) // 2} cells underflow in float64, and {exact} in exact"
     return verdict([rounded > 0, rounded > 0 and not exact]), f"{numbers} arithmetic."
 
@@ -136,7 +139,8 @@ def equal_epochs_unequal_cost(run: Evidence) -> Finding:
     epoch.
 
     Two cases: their epochs are within 10%, and the difference is from 6 to 10."""
-    low, high = cell(run.costs, 0.8, 0.6), cell(run.costs, 0.8, 0.7)
+    low = cell(run.costs, 0.8, 0.6)
+    high = cell(run.costs, 0.8, 0.7)
     if not (0 < low.epochs < np.inf and 0 < high.epochs < np.inf):
         raise NotApplicable("epochs to the tolerance for both cells")
     extra = high.backtracks / high.epochs - low.backtracks / low.epochs
@@ -158,7 +162,8 @@ def lucky_pair_is_cheapest(run: Evidence) -> Finding:
     """(0.4, 0.6) is a lucky pair, and the cheapest in total.
 
     Two cases: it has the fewest total loops, and it is among the cheapest 5% of cells."""
-    own, loops = cell(run.costs, 0.4, 0.6).total_loops, run.costs.total_loops
+    own = cell(run.costs, 0.4, 0.6).total_loops
+    loops = run.costs.total_loops
     if loops.nunique() == 1:
         raise NotApplicable("cell of another cost to compare with")
     cheaper = int((loops < own).sum())
@@ -178,7 +183,8 @@ def lucky_steps_are_constant(run: Evidence) -> Finding:
     runs = run.of_armijo("histories").query("view == 'pair'").dropna(subset="step")
     late = runs[runs.epoch >= runs.groupby(PAIR).epoch.transform("max") / 10]
     spans = late.groupby(PAIR).step.agg(["min", "max", "size"])
-    lucky, other = cell(spans, 0.4, 0.6), cell(spans, 0.5, 0.9)
+    lucky = cell(spans, 0.4, 0.6)
+    other = cell(spans, 0.5, 0.9)
     if min(lucky["size"], other["size"]) < 10:
         raise NotApplicable("ten or more steps in both cells")
     (low, high), (lower, higher) = (
@@ -196,7 +202,8 @@ def choose_on_test_rows(run: Evidence) -> Finding:
 
     Two cases: leave-one-out, which never sees the test rows, picks a λ within a factor of 2, and
     its test MSE is within 1%."""
-    test, honest = run.choice("test_mse"), run.choice("loo")
+    test = run.choice("test_mse")
+    honest = run.choice("loo")
     near = 0.5 <= honest["lambda"] / test["lambda"] <= 2
     numbers = (
         f"The test rows pick {number(test['lambda'])}, with an optimistic MSE of "
@@ -250,10 +257,12 @@ def regularisation_is_needed(run: Evidence) -> Finding:
     It applies if cond(XᵀX) is at least 900. Least squares is at least 10% worse than ridge at the
     selected λ in leave-one-out MSE and, as a second case where the true weights are known, in
     ‖w − w_true‖."""
-    study, path = run.tables["diagnosis"].iloc[0], run.tables["lambda_path"]
+    study = run.tables["diagnosis"].iloc[0]
+    path = run.tables["lambda_path"]
     if study.cond_gram < 900:
         raise NotApplicable(f"high condition number: it is {number(study.cond_gram)}")
-    ratios, selected = {}, max(study.selected_lambda, path["lambda"].iloc[0])
+    ratios = {}
+    selected = max(study.selected_lambda, path["lambda"].iloc[0])
     for column, name in (("loo_mse", "leave-one-out MSE"), ("error_norm", "error in the weights")):
         if len(known := path.dropna(subset=column)):
             ridge = np.interp(np.log(selected), np.log(known["lambda"]), known[column])
@@ -275,8 +284,10 @@ def grid_search_is_enough(run: Evidence) -> Finding:
     tuned = some(run.tables["tuned"].query("search == 'armijo'"), "tuning").iloc[0]
     held = some(runs[held_out(runs.seed, tuned.holdout_seeds)], "held-out replicate")
     _typical_cost(run)
-    medians, winner = held.groupby(PAIR).calls.median(), run.costs.calls.idxmin()
-    own, best = medians[winner], tuned.holdout_median_calls
+    medians = held.groupby(PAIR).calls.median()
+    winner = run.costs.calls.idxmin()
+    own = medians[winner]
+    best = tuned.holdout_median_calls
     numbers = (
         f"The grid's winner, {pair(*winner)}, takes {number(own)} calls, the median cell "
         f"{number(medians.median())}, and tuned Armijo {number(best)}."

@@ -8,47 +8,52 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.descent.cell import Cell
-from ridgelab.descent.search import Searcher
+from ridgelab.descent.method import Method
 from ridgelab.explanation import counts
 from ridgelab.explanation.counts import Counts
 from ridgelab.numerics.descent.float64 import Matrices
-from ridgelab.numerics.descent.problem import Quadratic, Terms
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.problem import RunSettings
 from ridgelab.ridge.path import Paths
 
 Point = dict[str, Any]
 
 
 def cells(
-    problem: Quadratic,
+    objective: Objective,
     matrices: Matrices | None,
     cell: Callable[..., Cell],
-    search: Searcher,
-    terms: Terms,
+    method: Method,
+    settings: RunSettings,
     textbook: bool,
     grid: list[dict[str, float]],
 ) -> Counts:
     """Run a whole grid to the tolerance, with the function that makes one cell of the main grid."""
-    posed = (problem, matrices) if textbook else (problem,)
-    runs = [cell(*posed, terms, **pair, search=search).run.counts_only() for pair in grid]
-    return counts.counted(runs, **{name: [pair[name] for pair in grid] for name in grid[0]})
+    posed = (objective, matrices) if textbook else (objective,)
+    runs = [cell(*posed, settings, **pair, method=method).run.counts_only() for pair in grid]
+    alphas = [pair["alpha"] for pair in grid]
+    betas = [pair["beta"] for pair in grid]
+    return counts.counted(runs, alpha=alphas, beta=betas)
 
 
 def descent(batches: list[Counts], searches: list[str], points: list[Point]) -> pd.DataFrame:
-    pairs = zip(batches, searches, strict=True)
-    return _labelled([counts.table([one], ["alpha", "beta"], name) for one, name in pairs], points)
+    """Make the table `sweep_descent`."""
+    frames = [
+        counts.table([batch], by=["alpha", "beta"], name=search)
+        for batch, search in zip(batches, searches, strict=True)
+    ]
+    return _labelled(frames, points)
 
 
 def lambdas(paths: list[Paths], criteria: list[str | float], points: list[Point]) -> pd.DataFrame:
-    frames = [
-        pd.DataFrame(
-            [
-                (name, c.lam if c else np.nan, name == path.name(selected))
-                for name, c in path.beside(selected).items()
-            ],
-            columns=["criterion", "lambda", "selected"],
-        )
-        for (path, *_), selected in zip(paths, criteria, strict=True)
-    ]
+    """Make the table `sweep_lambdas`, of each point's first target."""
+    frames = []
+    for (path, *_), selected in zip(paths, criteria, strict=True):
+        rows = [
+            (name, choice.lam if choice else np.nan, name == path.name(selected))
+            for name, choice in path.beside(selected).items()
+        ]
+        frames.append(pd.DataFrame(rows, columns=["criterion", "lambda", "selected"]))
     return _labelled(frames, points)
 
 

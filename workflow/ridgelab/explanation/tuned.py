@@ -1,112 +1,161 @@
 """Each search at its best settings: tuned on the even replicates, and tried on the odd ones."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ridgelab.descent.kernels import Kernel, kernel_for
+from ridgelab.descent.method import Method
 from ridgelab.descent.plugins import PluginError
-from ridgelab.descent.search import Searcher
+from ridgelab.explanation.budget import Budget, budget_for
 from ridgelab.explanation.spread import SHAKES
 from ridgelab.numerics.descent.dynamics import power_iterations, shaken
-from ridgelab.numerics.descent.problem import Limits, Quadratic, Run, Status, Terms, joined
-from ridgelab.numerics.descent.tuning import FEWEST_CASES, Setting, tune
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.problem import RunSettings
+from ridgelab.numerics.descent.run import Run, Status
+from ridgelab.numerics.descent.tuning import Setting, tune
 
-WORK, PLUGIN_WORK = 4 * 10**9, 10**8
-"""Epochs times components that tuning one search may spend, compiled and in the general loop."""
-PLUGIN_CAP = 50_000
-CURVED_WORK, CURVED_EPOCHS, CURVED_CAP = 3 * 10**8, 60_000, 5000
-"""The same for another loss: its work if compiled, and otherwise its epochs, and a run's cap."""
-FIGURES = "alpha beta initial_step initial_step_l epochs backtracks calls holdout_median_calls "
-FIGURES += "holdout_median_loops holdout_worst_calls calls_low calls_high shortest_step_l "
-FIGURES += "mean_step_l longest_step_l lipschitz_calls trials tuning_seeds holdout_seeds"
-WHOLE = ["epochs", "backtracks", "calls", *FIGURES.split()[-4:]]
+COLUMNS = {
+    "search": "str",
+    "alpha": "float64",
+    "beta": "float64",
+    "initial_step": "float64",
+    "initial_step_l": "float64",
+    "epochs": "Int64",
+    "backtracks": "Int64",
+    "calls": "Int64",
+    "holdout_median_calls": "float64",
+    "holdout_median_loops": "float64",
+    "holdout_worst_calls": "float64",
+    "calls_low": "float64",
+    "calls_high": "float64",
+    "shortest_step_l": "float64",
+    "mean_step_l": "float64",
+    "longest_step_l": "float64",
+    "lipschitz_calls": "Int64",
+    "trials": "Int64",
+    "tuning_seeds": "Int64",
+    "holdout_seeds": "Int64",
+    "status": "str",
+    "failure": "str",
+}
 
 
 def tuned(
-    problem: Quadratic,
-    batches: list[dict[int, Quadratic]],
-    search: Searcher,
-    terms: Terms,
+    objective: Objective,
+    batches: list[dict[int, Objective]],
+    method: Method,
+    settings: RunSettings,
     work: int | None,
     trials: int,
 ) -> dict[str, Any]:
-    """A plug-in's failure here is a result, so that it costs the other searches nothing."""
+    """Tune one method, and return its row of the table `tuned`.
+
+    A plug-in's failure here is a result, so that it costs the other searches nothing.
+    """
+    budget = budget_for(method, objective)
     posed = {seed: each for batch in batches for seed, each in batch.items()}
-    seen, unseen = ([p for seed, p in posed.items() if seed % 2 == odd] for odd in (0, 1))
-    trial = _Trial(search, terms, work)
+    seen = [each for seed, each in posed.items() if seed % 2 == 0][: budget.tuning_cases]
+    unseen = [each for seed, each in posed.items() if seed % 2 == 1]
+    tuner = _Tuner(method=method, settings=settings, work=work, budget=budget)
     try:
-        found = trial.outcome(
-            problem, seen[:FEWEST_CASES] if search.plugin else seen, unseen, trials
-        )
+        best, tried = tuner.best(objective, seen, trials)
+        found = tuner.on_the_data(objective, best) | tuner.held_out(unseen, best)
     except PluginError as error:
-        found = {"status": "failed", "failure": str(error)}
-    return {"search": search.name, **found}
+        return {"search": method.search.name, "status": "failed", "failure": str(error)}
+    return {
+        "search": method.search.name,
+        **found,
+        "trials": tried,
+        "tuning_seeds": len(seen),
+        "holdout_seeds": len(unseen),
+    }
 
 
 def table(outcomes: list[dict[str, Any]]) -> pd.DataFrame:
-    kinds = {"search": "str"} | dict.fromkeys(FIGURES.split(), "float64")
-    kinds |= dict.fromkeys(WHOLE, "Int64") | {"status": "str", "failure": "str"}
-    frame = pd.DataFrame(outcomes, columns=list(kinds)).astype(kinds)
+    """Make the table `tuned`, and recommend the search with the least held-out median."""
+    frame = pd.DataFrame(outcomes, columns=list(COLUMNS)).astype(COLUMNS)
     cost = frame.holdout_median_calls.fillna(frame.calls.astype(float))
     cost = cost.where((frame.status == "converged") & (frame.epochs.fillna(0) > 0), np.inf)
     return frame.assign(recommended=(cost.rank(method="first") == 1) & np.isfinite(cost))
 
 
-class _Trial:
-    def __init__(self, search: Searcher, terms: Terms, work: int | None) -> None:
-        self.search, self.terms, self.work = search, terms, work
+@dataclass(frozen=True)
+class _Tuner:
+    """One method, with the limits of its runs. `work` is None if the config gives their cap."""
 
-    def limits(self, problem: Quadratic, setting: Setting) -> Limits:
-        step = max(setting.reach / problem.lipschitz, self.terms.min_step)
-        limits = replace(self.terms, initial_step=step).on(problem, self.work)
-        cap = CURVED_CAP if problem.curved else PLUGIN_CAP
-        return limits.within(cap if self.search.is_slow(problem) and self.work else None)
+    method: Method
+    settings: RunSettings
+    work: int | None
+    budget: Budget
 
-    def budget(self, problem: Quadratic) -> int:
-        if not problem.curved:
-            return problem.affords(PLUGIN_WORK if self.search.plugin else WORK) or 1
-        epochs = problem.affords(CURVED_WORK) or 1
-        return min(epochs, CURVED_EPOCHS) if self.search.is_slow(problem) else epochs
+    def best(self, objective: Objective, seen: list[Objective], trials: int) -> tuple[Setting, int]:
+        """Return the best setting on some replicates, or else on the data, and those tried."""
+        cases = seen or [objective]
+        plain = Setting(alpha=0.5, beta=0.5, reach=1.0)
+        goals = [self._kernel(case, plain).limits.goal(case) for case in cases]
+        epochs = max(objective.affords(self.budget.tuning_work), 1)
+        if self.budget.tuning_epochs:
+            epochs = min(epochs, self.budget.tuning_epochs)
+        return tune(self._counts, cases, goals, trials, epochs)
 
-    def run(self, problem: Quadratic, setting: Setting, cap: int | None = None) -> Run:
-        limits = self.limits(problem, setting).within(cap)
-        return self.search.descend(problem, [setting.alpha], setting.beta, limits)[0]
-
-    def outcome(
-        self, problem: Quadratic, seen: list[Quadratic], unseen: list[Quadratic], trials: int
-    ) -> dict[str, Any]:
-        cases, plain = seen or [problem], Setting(0.5, 0.5, 1.0)
-        goals = [self.limits(case, plain).goal(case) for case in cases]
-        best, tried = tune(self.run, cases, goals, trials, self.budget(problem))
-        limits = self.limits(problem, best)
-        run = joined(self.search.stages(problem, best.alpha, best.beta, limits))
-        steps = limits.steps(best.beta, run) * problem.lipschitz if run.epochs else [np.nan]
-        near = _calls([run, *(self.run(other, best) for other in shaken(problem, SHAKES))])
-        held = [self.run(other, best) for other in unseen]
-        loops = [r.epochs + r.backtracks if r.status == Status.CONVERGED else np.inf for r in held]
+    def on_the_data(self, objective: Objective, best: Setting) -> dict[str, Any]:
+        """Describe the run of a setting on the main objective."""
+        spectrum = objective.spectrum_for("Tuning")
+        kernel = self._kernel(objective, best)
+        run = kernel.run(best.alpha, best.beta)
+        steps = kernel.limits.steps(best.beta, run) * spectrum.lipschitz if run.epochs else [np.nan]
+        nudged = [self._counts(other, best) for other in shaken(objective, SHAKES)]
+        calls = [_calls(each) for each in (run, *nudged)]
         return {
             "alpha": best.alpha,
             "beta": best.beta,
-            "initial_step": limits.initial_step,
+            "initial_step": kernel.limits.initial_step,
             "initial_step_l": best.reach,
-            **{name: getattr(run, name) for name in ("status", "epochs", "backtracks", "calls")},
-            "holdout_median_calls": np.median(_calls(held) or np.nan),
-            "holdout_median_loops": np.median(loops or np.nan),
-            "holdout_worst_calls": max(_calls(held), default=np.nan),
-            "calls_low": min(near),
-            "calls_high": max(near),
+            "status": run.status,
+            "epochs": run.epochs,
+            "backtracks": run.backtracks,
+            "calls": run.calls,
+            "calls_low": min(calls),
+            "calls_high": max(calls),
             "shortest_step_l": np.min(steps),
             "mean_step_l": np.mean(steps),
             "longest_step_l": np.max(steps),
-            "lipschitz_calls": None if problem.curved else power_iterations(problem),
-            "trials": tried,
-            "tuning_seeds": len(seen),
-            "holdout_seeds": len(unseen),
+            "lipschitz_calls": power_iterations(spectrum) if spectrum.is_constant else None,
         }
 
+    def held_out(self, unseen: list[Objective], best: Setting) -> dict[str, Any]:
+        """Describe the runs of a setting on replicates that played no part in choosing it."""
+        runs = [self._counts(other, best) for other in unseen]
+        calls = [_calls(run) for run in runs]
+        loops = [_loops(run) for run in runs]
+        return {
+            "holdout_median_calls": np.median(calls or np.nan),
+            "holdout_median_loops": np.median(loops or np.nan),
+            "holdout_worst_calls": max(calls, default=np.nan),
+        }
 
-def _calls(runs: list[Run]) -> list[float]:
-    return [run.calls if run.status == Status.CONVERGED else math.inf for run in runs]
+    def _counts(self, objective: Objective, setting: Setting, cap: int | None = None) -> Run:
+        (run,) = self._kernel(objective, setting, cap).descend([setting.alpha], setting.beta)
+        return run
+
+    def _kernel(
+        self, objective: Objective, setting: Setting, cap: int | None = None
+    ) -> Kernel[Objective]:
+        lipschitz = objective.spectrum_for("Tuning").lipschitz
+        step = max(setting.reach / lipschitz, self.settings.min_step)
+        limits = replace(self.settings, initial_step=step).limits(objective, self.work)
+        if self.work:
+            limits = limits.within(self.budget.tuning_cap)
+        return kernel_for(self.method, objective, limits.within(cap))
+
+
+def _calls(run: Run) -> float:
+    return run.calls if run.status == Status.CONVERGED else math.inf
+
+
+def _loops(run: Run) -> float:
+    return run.epochs + run.backtracks if run.status == Status.CONVERGED else math.inf

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from ridgelab.descent.costs import PAIR, after_fixed_epochs, to_tolerance
+from ridgelab.descent.losses import is_least_squares
 from ridgelab.errors import listed
 from ridgelab.wording import label, pair
 
@@ -32,7 +33,7 @@ class Evidence:
 
     @property
     def is_quadratic(self) -> bool:
-        return bool(self.tables["objective"].family.iloc[0] == "gaussian")
+        return is_least_squares(self.tables["objective"])
 
     def of_armijo(self, name: str) -> pd.DataFrame:
         if (search := self.tables["descent"].search.iloc[0]) != "armijo":

@@ -5,6 +5,7 @@ import pandas as pd
 import seaborn as sns
 
 from ridgelab.charts import GREY, Chart, line, logarithmic, positive
+from ridgelab.descent.losses import is_least_squares
 from ridgelab.wording import distinct, label, number, pair
 
 MOST_BARS = 50
@@ -13,8 +14,9 @@ MOST_BARS = 50
 def draw(
     demonstration: pd.DataFrame, demonstration_weights: pd.DataFrame, objective: pd.DataFrame
 ) -> Chart:
-    last, minimum = demonstration.iloc[-1], objective.minimum.iloc[0]
-    exact = "closed form" if objective.family.iloc[0] == "gaussian" else "Newton fit"
+    last = demonstration.iloc[-1]
+    minimum = objective.minimum.iloc[0]
+    exact = "closed form" if is_least_squares(objective) else "Newton fit"
     name = pair(last.alpha, last.beta)
     chart = Chart(f"Descent at (α, β) = {name} beside the {exact}", 10, 7)
     panels = chart.subplot_mosaic([["objective", "distance"], ["weights", "weights"]])

@@ -48,7 +48,8 @@ def cost_scale(values: pd.DataFrame, ignored: float = 0) -> LogNorm:
 
 def cost_bar(bar: Any) -> None:
     wide = bar.vmax > 1000 * bar.vmin
-    bar.locator, bar.minorlocator = LogLocator(subs=(1,) if wide else (1, 2, 5)), NullLocator()
+    bar.locator = LogLocator(subs=(1,) if wide else (1, 2, 5))
+    bar.minorlocator = NullLocator()
     bar.formatter = FuncFormatter(lambda value, _: compact(value) if value >= 10 else f"{value:g}")
 
 
@@ -69,7 +70,8 @@ def heat_map(
     With `ranges`, a cell also shows the column's `_low` and `_high`, where those differ by 1%.
     """
     values = grid_of(cells, column)
-    blank, annotated = ~np.isfinite(values), max(values.shape) <= MOST_ANNOTATED
+    blank = ~np.isfinite(values)
+    annotated = max(values.shape) <= MOST_ANNOTATED
     scale = scale or cost_scale(values)
     every = {
         side: -(-size // MOST_ANNOTATED) for side, size in zip("yx", values.shape, strict=True)

@@ -24,7 +24,8 @@ def _ends(runs: pd.DataFrame, column: str, quantity: str) -> str:
 
 
 def samples(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
-    runs, chart = histories[histories.view == "samples"], Chart("The objective for sample pairs")
+    runs = histories[histories.view == "samples"]
+    chart = Chart("The objective for sample pairs")
     whole, late = chart.panels(2)
     # On an easy problem, J stops changing visibly long before a run ends.
     moving = runs.epoch[runs.gap > 1e-6 * runs.objective]
@@ -86,7 +87,8 @@ def two_pairs(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
     runs = histories[histories.view == "pair"].groupby(PAIR)
     chart = Chart(" beside ".join(pair(*cell) for cell in runs.groups), 10, 6.4)
     panels = chart.panels(runs.ngroups, 2, sharey="row").reshape(2, -1)
-    lipschitz, spans = objective.lipschitz.iloc[0], []
+    lipschitz = objective.lipschitz.iloc[0]
+    spans = []
     for (top, bottom), (cell, run), colour in zip(panels.T, runs, PALETTE, strict=False):
         line(top, run.epoch, positive(run.grad_norm), color=colour, lw=1)
         top.set(title=f"(α, β) = {pair(*cell)}", xlabel="epoch", ylabel="‖∇J‖")

@@ -28,7 +28,8 @@ FAST = 4
 
 
 def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
-    cells, problem = with_costs(atlas), objective.iloc[0]
+    cells = with_costs(atlas)
+    problem = objective.iloc[0]
     side = cells.alpha.nunique()
     if not side:
         why = "Skipped: the spectrum forecasts that no cell would reach the tolerance."
@@ -39,7 +40,8 @@ def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
     armijo = cells.search.iloc[0] == "armijo"
     for axes, goal in zip(chart.panels(2), GOALS, strict=True):
         values = grid_of(cells, goal)
-        alphas, betas = values.index.to_numpy()[::-1], values.columns.to_numpy()
+        alphas = values.index.to_numpy()[::-1]
+        betas = values.columns.to_numpy()
         extent = [
             edge
             for v in (betas, alphas)

@@ -21,7 +21,8 @@ from ridgelab.wording import number
 
 NEAR = 0.1
 """A ladder resonates if one of its steps is within this fraction of 1/L."""
-MOST_PANELS, MOST_LINES = 3, 9
+MOST_PANELS = 3
+MOST_LINES = 9
 
 
 def mean_step(dynamics: pd.DataFrame) -> Chart:

@@ -22,7 +22,8 @@ MOST_FEATURES = 12
 
 
 def maps(cell_summary: pd.DataFrame) -> Chart:
-    chart, sentences = Chart("The tolerance grid over replicates", 12.5, 9.5), []
+    chart = Chart("The tolerance grid over replicates", 12.5, 9.5)
+    sentences = []
     if cell_summary["median"].isna().all():
         return left_empty(chart, "Descent ran on no replicate.")
     for (left, right), goal in zip(chart.panels(2, 2).reshape(2, 2), GOALS, strict=True):
@@ -69,7 +70,8 @@ def fits(
 
     # Each synthetic replicate draws its own signs for the true weights, so compare errors.
     rows = replicate_coefficients
-    truth, scale = rows.true_weight.fillna(0), rows.feature.map(features.set_index("feature").scale)
+    truth = rows.true_weight.fillna(0)
+    scale = rows.feature.map(features.set_index("feature").scale)
     ridge, plain = (
         ((rows[kind] - truth) * scale).set_axis([rows.seed, rows.feature]).unstack()
         for kind in ("ridge", "least_squares")

@@ -31,7 +31,8 @@ def draw(solvers: pd.DataFrame) -> Chart:
     done = methods[methods.status == "converged"]
     chart.caption = f"{len(done)} of {len(methods)} methods reach the tolerance."
     if len(done):
-        first, last = done.iloc[0], done.iloc[-1]
+        first = done.iloc[0]
+        last = done.iloc[-1]
         chart.caption += (
             f" The cheapest of them is {label(first.method)}, with {number(first.calls)} calls; "
             f"the dearest is {label(last.method)}, with {number(last.calls)}."

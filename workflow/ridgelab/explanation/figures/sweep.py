@@ -12,7 +12,10 @@ from ridgelab.descent.costs import GOALS, with_costs
 from ridgelab.descent.figures.heat import COST_COLOURS, axis_names, cost_bar, cost_scale, grid_of
 from ridgelab.wording import distinct, label, number, short
 
-MOST_MAPS, MOST_KEYS, MOST_LINES, MOST_TICKS = 24, 4, 6, 12
+MOST_MAPS = 24
+MOST_KEYS = 4
+MOST_LINES = 6
+MOST_TICKS = 12
 
 
 def _keys(table: pd.DataFrame) -> list[str]:
@@ -26,7 +29,8 @@ def _named(keys: list[str], values: tuple[object, ...]) -> Iterator[str]:
 
 
 def maps(sweep_descent: pd.DataFrame) -> Chart:
-    keys, cells = _keys(sweep_descent), with_costs(sweep_descent)
+    keys = _keys(sweep_descent)
+    cells = with_costs(sweep_descent)
     points = list(cells.groupby(keys, sort=False))
     shown = [
         points[i] for i in np.unique(np.linspace(0, len(points) - 1, MOST_MAPS).round().astype(int))
@@ -35,7 +39,8 @@ def maps(sweep_descent: pd.DataFrame) -> Chart:
     columns = -(-len(shown) // rows)
     size = max(2.1 * columns + 1.4, 6.5), 1.1 + rows * (1.8 + 0.17 * len(keys))
     chart = Chart("Total loops to the tolerance, across the sweep", *size)
-    panels, scale = chart.panels(columns, rows), cost_scale(cells[["total_loops"]])
+    panels = chart.panels(columns, rows)
+    scale = cost_scale(cells[["total_loops"]])
     colours = colormaps[COST_COLOURS].with_extremes(bad="0.8")
     for axes, (values, point) in zip(panels, shown, strict=False):
         grid = grid_of(point, "total_loops")
@@ -77,7 +82,8 @@ def lambdas(sweep_lambdas: pd.DataFrame) -> Chart:
     chosen = sweep_lambdas[sweep_lambdas.selected]
     names = " or ".join(map(label, chosen.criterion.unique()[:3]))
     chart = _against_keys(f"λ by {names}, across the sweep", chosen, {"lambda": "selected λ"})
-    low, high = chosen["lambda"].min(), chosen["lambda"].max()
+    low = chosen["lambda"].min()
+    high = chosen["lambda"].max()
     chart.caption = f"The selected λ runs from {number(low)} to {number(high)}."
     return chart
 

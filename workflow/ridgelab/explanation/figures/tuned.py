@@ -8,21 +8,21 @@ from ridgelab.wording import label, number, short
 
 
 def draw(tuned: pd.DataFrame, objective: pd.DataFrame, spectrum: pd.DataFrame) -> Chart:
-    chart, problem = (
-        Chart("Each search with α, β and the initial step tuned", 12, 4.4),
-        objective.iloc[0],
-    )
+    chart = Chart("Each search with α, β and the initial step tuned", 12, 4.4)
+    problem = objective.iloc[0]
     done = tuned[(tuned.status == "converged") & (tuned.epochs.fillna(0) > 0)]
     if done.empty:
         return left_empty(chart, "No tuned search takes a step and reaches the tolerance.")
     done = done.astype({"calls": float}).sort_values(["holdout_median_calls", "calls"])
-    (left, right), places = chart.panels(2, sharey=True), np.arange(len(done))
+    (left, right) = chart.panels(2, sharey=True)
+    places = np.arange(len(done))
     left.hlines(places - 0.13, done.calls_low, done.calls_high, color=BLUE)
     left.plot(
         done.calls, places - 0.13, "o", color=BLUE, label="this data, and its range if nudged"
     )
     if done.holdout_seeds.any():
-        median, words = done.holdout_median_calls, "held-out replicates, from median to worst"
+        median = done.holdout_median_calls
+        words = "held-out replicates, from median to worst"
         left.hlines(places + 0.13, median, done.holdout_worst_calls, color=ORANGE)
         left.plot(median, places + 0.13, "s", color=ORANGE, label=words)
     names = [
@@ -42,7 +42,8 @@ def draw(tuned: pd.DataFrame, objective: pd.DataFrame, spectrum: pd.DataFrame) -
     for axes in (left, right):
         logarithmic(axes, "x")
     chart.legend(loc="outside lower center", ncols=2, frameon=False)
-    cheapest, dearest = done.loc[done.calls.idxmin()], done.loc[done.calls.idxmax()]
+    cheapest = done.loc[done.calls.idxmin()]
+    dearest = done.loc[done.calls.idxmax()]
     chart.caption = (
         f"Under each name are α, β and the initial step. {len(done)} of {len(tuned)} searches "
         f"reach the tolerance on this data, in from {number(cheapest.calls)} calls "

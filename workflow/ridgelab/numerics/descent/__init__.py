@@ -1,1 +1,1 @@
-"""Gradient descent with a line search: one general loop, and kernels for quadratics."""
+"""Descent with a line search: objectives, directions, searches, one general loop, and kernels."""

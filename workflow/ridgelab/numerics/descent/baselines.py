@@ -1,30 +1,57 @@
-"""Methods to compare a line search with. Each is a direction and a search in the general loop."""
+"""Untuned methods to compare a line search with. Each is a direction and a search."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
+from ridgelab.numerics.descent.directions import Conjugate, Direction, HeavyBall, Nesterov
 from ridgelab.numerics.descent.line import Line, Search
-from ridgelab.numerics.descent.loop import Direction
-from ridgelab.numerics.descent.problem import Quadratic
-from ridgelab.numerics.descent.searches import SEARCHES
+from ridgelab.numerics.descent.objective import HessianSpectrum, Objective
+from ridgelab.numerics.descent.searches import SEARCHES, Wolfe
 from ridgelab.numerics.rows import Array
 
-WOLFE = 1e-4, 0.9
-"""The usual c₁ and c₂."""
+NO_FLOOR = 1e-300
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a baseline may know for nothing: the objective, and the settings of the searches."""
+
+    objective: Objective
+    alpha: float
+    beta: float
+    initial_step: float
+    min_step: float
+    memory: int
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A search and a direction, ready for one run."""
+
+    search: Search
+    direction: Direction = field(default_factory=Direction)
+
+    min_step: float = NO_FLOOR
+    """A floor is for searches that backtrack. Any other step stands, however short."""
 
 
 @dataclass(frozen=True)
 class Fixed:
+    """The same step in every epoch."""
+
     length: float
 
     def step(self, line: Line, state: None) -> tuple[float, None]:
+        """Return that step, without looking at the line."""
         return self.length, None
 
 
 class Exact:
-    """The minimum of a parabola. The product H·d that finds it also updates the gradient."""
+    """The minimum of a parabola."""
 
     def step(self, line: Line, state: None) -> tuple[float, None]:
+        """Return that minimum. The product H·d that finds it also updates the gradient."""
         line.carries_gradient = True
         return line.rate / line.curvature(), None
 
@@ -35,6 +62,7 @@ class BarzilaiBorwein:
     def step(
         self, line: Line, state: tuple[Array, Array] | None
     ) -> tuple[float, tuple[Array, Array]]:
+        """Return that step. The state is the last move, and the gradient before it."""
         if state is None:
             t = line.rate / line.curvature()
         else:
@@ -43,66 +71,67 @@ class BarzilaiBorwein:
         return t, (t * line.direction, line.gradient)
 
 
-class HeavyBall(Direction):
-    """Polyak's momentum: d = −g + `momentum`·d_previous."""
-
-    last: Array | None = None
-
-    def __init__(self, momentum: float = 0.0) -> None:
-        self.momentum = momentum
-
-    def choose(self, gradient: Array) -> Array:
-        self.last = -gradient if self.last is None else self.momentum * self.last - gradient
-        return self.last
+def _fixed_step(given: Given) -> Baseline | None:
+    spectrum = given.objective.spectrum
+    return Baseline(Fixed(1 / spectrum.lipschitz)) if spectrum else None
 
 
-class Conjugate(HeavyBall):
-    """Fletcher and Reeves's momentum: gᵀg over its previous value."""
-
-    squared = 1.0
-
-    def choose(self, gradient: Array) -> Array:
-        before, self.squared = self.squared, float(gradient @ gradient)
-        self.momentum = self.squared / before
-        return super().choose(gradient)
+def _optimal_fixed_step(given: Given) -> Baseline | None:
+    spectrum = given.objective.spectrum
+    return Baseline(Fixed(2 / (spectrum.lipschitz + spectrum.convexity))) if spectrum else None
 
 
-@dataclass
-class Nesterov(Direction):
-    """Take each gradient ahead of the last point, by `momentum` times the last move."""
-
-    momentum: float
-    last: Array
-
-    def move(self, point: Array) -> Array:
-        ahead, self.last = point + self.momentum * (point - self.last), point
-        return ahead
+def _nesterov(given: Given) -> Baseline | None:
+    spectrum = given.objective.spectrum
+    if spectrum is None:
+        return None
+    direction = Nesterov(momentum=_best_rate(spectrum), last=given.objective.start)
+    return Baseline(Fixed(1 / spectrum.lipschitz), direction)
 
 
-def methods(
-    problem: Quadratic, alpha: float, beta: float, initial_step: float, memory: int
-) -> dict[str, tuple[Search, Direction]]:
-    """Those with a fixed step are given the extreme curvatures L and μ for nothing.
+def _heavy_ball(given: Given) -> Baseline | None:
+    spectrum = given.objective.spectrum
+    if spectrum is None:
+        return None
+    step = 4 / (math.sqrt(spectrum.lipschitz) + math.sqrt(spectrum.convexity)) ** 2
+    return Baseline(Fixed(step), HeavyBall(_best_rate(spectrum) ** 2))
 
-    Only a quadratic has an exact step.
-    """
-    high, low = problem.lipschitz, float(problem.curvature.min())
-    root = math.sqrt(high / low)
-    ratio, polyak = (root - 1) / (root + 1), 4 / (math.sqrt(high) + math.sqrt(low)) ** 2
-    plain = {name: kind(alpha, beta, initial_step, memory) for name, kind in SEARCHES.items()}
-    steepest = Direction()
-    every: dict[str, tuple[Search, Direction]] = {
-        "fixed_step": (Fixed(1 / high), steepest),
-        "optimal_fixed_step": (Fixed(2 / (high + low)), steepest),
-        "exact_line_search": (Exact(), steepest),
-        "armijo": (plain["armijo"], steepest),
-        "armijo_warm_start": (plain["warm"], steepest),
-        "barzilai_borwein": (BarzilaiBorwein(), steepest),
-        "nesterov": (Fixed(1 / high), Nesterov(ratio, problem.error)),
-        "conjugate_gradient": (Exact(), Conjugate()),
-        "heavy_ball": (Fixed(polyak), HeavyBall(ratio**2)),
-        "adaptive": (plain["adaptive"], steepest),
-        "nonmonotone": (plain["nonmonotone"], steepest),
-        "wolfe": (SEARCHES["wolfe"](*WOLFE, initial_step), steepest),
-    }
-    return {n: m for n, m in every.items() if not (problem.curved and isinstance(m[0], Exact))}
+
+def _best_rate(spectrum: HessianSpectrum) -> float:
+    """Return (√κ − 1)/(√κ + 1), where κ = L/μ."""
+    root = math.sqrt(spectrum.lipschitz / spectrum.convexity)
+    return (root - 1) / (root + 1)
+
+
+def _exact(given: Given, direction: Direction) -> Baseline | None:
+    """J is a parabola along a line only if its Hessian is constant."""
+    spectrum = given.objective.spectrum
+    return Baseline(Exact(), direction) if spectrum and spectrum.is_constant else None
+
+
+def _backtracking(given: Given, name: str) -> Baseline:
+    search = SEARCHES[name](given.alpha, given.beta, given.initial_step, given.memory)
+    return Baseline(search, min_step=given.min_step)
+
+
+def _wolfe(given: Given) -> Baseline:
+    """It has the usual c₁ and c₂."""
+    search = Wolfe(alpha=1e-4, beta=0.9, initial_step=given.initial_step)
+    return Baseline(search, min_step=given.min_step)
+
+
+BASELINES: dict[str, Callable[[Given], Baseline | None]] = {
+    "fixed_step": _fixed_step,
+    "optimal_fixed_step": _optimal_fixed_step,
+    "exact_line_search": lambda given: _exact(given, Direction()),
+    "armijo": lambda given: _backtracking(given, "armijo"),
+    "armijo_warm_start": lambda given: _backtracking(given, "warm"),
+    "barzilai_borwein": lambda given: Baseline(BarzilaiBorwein()),
+    "nesterov": _nesterov,
+    "conjugate_gradient": lambda given: _exact(given, Conjugate()),
+    "heavy_ball": _heavy_ball,
+    "adaptive": lambda given: _backtracking(given, "adaptive"),
+    "nonmonotone": lambda given: _backtracking(given, "nonmonotone"),
+    "wolfe": _wolfe,
+}
+"""Each gives None if the objective lacks what it needs."""

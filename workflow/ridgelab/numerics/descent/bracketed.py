@@ -1,4 +1,4 @@
-"""Armijo descent on a loss that is not quadratic, at two passes over X an epoch.
+"""Armijo descent on a loss whose variance is μ(1 − sμ), at two passes over X an epoch.
 
 J is convex, so the steps that pass the test are an interval from 0. Along a step t, a row's
 curvature changes by at most exp(±t·|uᵢ|), where u = X·g. Three sums over the rows therefore bound
@@ -7,28 +7,21 @@ between the bounds are bisected. The counts are those of a loop that tries every
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ridgelab.numerics.descent.curved import Curved
+from ridgelab.numerics.descent.glm import GlmObjective
 from ridgelab.numerics.descent.history import Iterates
 from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import WIDE, WIDTH, lesser, load, padded, repeat, store, total
 from ridgelab.numerics.descent.loop import NOTHING
-from ridgelab.numerics.descent.problem import (
-    CONVERGED,
-    MAX_EPOCHS,
-    STATUSES,
-    STEP_UNDERFLOW,
-    Limits,
-    Quadratic,
-    Run,
-    in_stages,
-)
+from ridgelab.numerics.descent.problem import Limits, in_stages
+from ridgelab.numerics.descent.run import CONVERGED, MAX_EPOCHS, STATUSES, STEP_UNDERFLOW, Run
 from ridgelab.numerics.rows import Array
 
-FLOOR, HIGHEST = -500.0, 600.0
+FLOOR = -500.0
+HIGHEST = 600.0
 """A mean below exp(`FLOOR`) counts as that, and exp(`HIGHEST`) times it is as good as certain."""
 MARGIN = 1e-9
 """A bound decides only by more than its rounding error."""
@@ -37,57 +30,69 @@ REFRESH = 64
 FACTORIALS = 1 / np.cumprod(np.arange(1.0, 14))
 
 
-def stages(problem: Quadratic, alpha: float, beta: float, limits: Limits) -> Iterator[Run]:
-    advance = _started(problem, alpha, beta, limits)
-    return in_stages(lambda epochs: advance(epochs, 0)[0], limits.max_epochs)
+def stages(objective: GlmObjective, alpha: float, beta: float, limits: Limits) -> Iterator[Run]:
+    """Run descent once, and keep each epoch's rung."""
+    descent = _Descent(objective, alpha, beta, limits)
+    return in_stages(lambda epochs: descent.advance(epochs, traced=0)[0], limits.max_epochs)
 
 
 def iterates(
-    problem: Quadratic, alpha: float, beta: float, limits: Limits, steps: Iterable[Array]
+    objective: GlmObjective, alpha: float, beta: float, limits: Limits, steps: Iterable[Array]
 ) -> Iterates:
     """Run again, keeping the iterates. Another order of the sums would drift from its steps."""
-    advance = _started(problem, alpha, beta, limits)
+    descent = _Descent(objective, alpha, beta, limits)
     for block in steps:
-        trail = advance(len(block), len(block))[1]
+        _, trail = descent.advance(len(block), traced=len(block))
         yield block, trail[:, :-1], trail[:, -1]
 
 
-def _started(
-    problem: Quadratic, alpha: float, beta: float, limits: Limits
-) -> Callable[[int, int], tuple[Run, Array]]:
-    of, ladder = problem.curved, limits.ladder(beta)
-    assert of is not None
-    rows, columns = _laid_out(of), len(of.start)
-    error, height = of.start.copy(), len(rows[1])
-    state = (
-        error,
-        np.zeros(columns),
-        *padded(np.zeros((4, height))),
-        padded(np.zeros(columns * WIDTH)),
-    )
-    numbers = float(of.loss.saturation or 0), alpha, max(limits.goal(problem), NOTHING)
-    since = np.array([REFRESH, 0.0])
+class _Descent:
+    """One run, with the arrays that the kernel works in."""
 
-    def advance(most: int, traced: int) -> tuple[Run, Array]:
-        rungs, trail = np.empty(most, np.uint32), np.zeros((traced, columns + 1))
+    def __init__(self, objective: GlmObjective, alpha: float, beta: float, limits: Limits) -> None:
+        self.ladder = limits.ladder(beta)
+        self.rows = _laid_out(objective)
+        self.error = objective.start.copy()
+        gradient = np.zeros(len(self.error))
+        delta, image, residuals, variances = padded(np.zeros((4, len(self.rows[1]))))
+        sums = padded(np.zeros(len(self.error) * WIDTH))
+        self.state = (self.error, gradient, delta, image, residuals, variances, sums)
+        saturation = float(objective.loss.saturation or 0)
+        self.numbers = (saturation, alpha, max(limits.goal(objective), NOTHING))
+        # The epochs since X·(w − w*) was formed anew, and the largest ‖∇J‖ in them.
+        self.since = np.array([REFRESH, 0.0])
+
+    def advance(self, most: int, traced: int) -> tuple[Run, Array]:
+        """Go up to so many epochs further. Also return w − w* and ‖∇J‖ in the first `traced`."""
+        rungs = np.empty(most, np.uint32)
+        trail = np.zeros((traced, len(self.error) + 1))
         status, epochs, backtracks, norm = _iterate(
-            rows, state, numbers, ladder, (since, rungs, trail)
+            self.rows, self.state, self.numbers, self.ladder, (self.since, rungs, trail)
         )
-        ends = norm if norm > NOTHING else 0.0, float(np.linalg.norm(error))
-        return Run(STATUSES[status], epochs, backtracks, *ends, rungs[:epochs].copy()), trail
+        run = Run(
+            status=STATUSES[status],
+            epochs=epochs,
+            backtracks=backtracks,
+            grad_norm=norm if norm > NOTHING else 0.0,
+            distance=float(np.linalg.norm(self.error)),
+            rungs=rungs[:epochs].copy(),
+        )
+        return run, trail
 
-    return advance
 
+def _laid_out(glm: GlmObjective) -> tuple[Array, ...]:
+    """Return X in tiles of `WIDE` rows; each row's mean, weight, shift and η; and the penalty.
 
-def _laid_out(of: Curved) -> tuple[Array, ...]:
-    """X comes in tiles of `WIDE` rows. A loss that saturates is symmetric, so each of its rows is
-    turned to have a mean below a half, which float64 holds best."""
-    signs = np.where((of.eta > 0) & bool(of.loss.saturation), -1.0, 1.0)
-    height, eta = -(-len(signs) // WIDE) * WIDE, signs * of.eta
-    tiles = padded(of.x.T * signs, height).reshape(-1, height // WIDE, WIDE).swapaxes(0, 1)
+    A loss that saturates is symmetric, so each of its rows is turned to have a mean below a half,
+    which float64 holds best.
+    """
+    signs = np.where((glm.eta > 0) & bool(glm.loss.saturation), -1.0, 1.0)
+    height = math.ceil(len(signs) / WIDE) * WIDE
+    tiles = padded(glm.x.T * signs, height).reshape(-1, height // WIDE, WIDE).swapaxes(0, 1)
+    eta = signs * glm.eta
     anchor = np.maximum(eta, FLOOR)
-    each = (padded(row, height) for row in (of.loss.mean(anchor), of.weights, eta - anchor, eta))
-    return padded(tiles.ravel()), *each, of.penalty
+    by_row = (glm.loss.mean(anchor), glm.weights, eta - anchor, eta)
+    return padded(tiles.ravel()), *(padded(values, height) for values in by_row), glm.penalty
 
 
 @kernel
@@ -98,6 +103,7 @@ def _iterate(
     ladder: Array,
     kept: tuple[Array, Array, Array],
 ) -> tuple[int, int, int, float]:
+    """Take the run on. Return its status, epochs, backtracks and last ‖∇J‖."""
     tiles, _, _, _, _, penalty = rows
     error, gradient, delta, image, residuals, variances, sums = state
     saturation, alpha, goal = numbers
@@ -147,6 +153,7 @@ def _iterate(
 
 @kernel
 def _times(tiles: Array, vector: Array, image: Array) -> None:
+    """Fill in X·vector."""
     at = 0
     for i in range(0, len(image), WIDE):
         a = b = c = d = repeat(0.0)
@@ -170,8 +177,10 @@ def _transposed(tiles: Array, vector: Array, sums: Array) -> None:
     for j in range(0, len(sums), WIDTH):
         store(sums, j, repeat(0.0))
     for i in range(0, len(vector), WIDE):
-        a, b = load(vector, i), load(vector, i + WIDTH)
-        c, d = load(vector, i + 2 * WIDTH), load(vector, i + 3 * WIDTH)
+        a = load(vector, i)
+        b = load(vector, i + WIDTH)
+        c = load(vector, i + 2 * WIDTH)
+        d = load(vector, i + 3 * WIDTH)
         for j in range(0, len(sums), WIDTH):
             first = load(tiles, at) * a + load(tiles, at + WIDTH) * b
             second = load(tiles, at + 2 * WIDTH) * c + load(tiles, at + 3 * WIDTH) * d
@@ -188,18 +197,24 @@ def _at(
     That is a series at δ / 2ᵏ, then doubled k times by e²ˣ − 1 = (eˣ − 1)(eˣ + 1).
     """
     _, means, weights, shifts, _, _ = rows
-    zero, one, squares = repeat(0.0), repeat(1.0), repeat(0.0)
+    zero = repeat(0.0)
+    one = repeat(1.0)
+    squares = repeat(0.0)
     for i in range(0, len(delta), WIDTH):
         x = lesser(load(delta, i) + load(shifts, i), repeat(HIGHEST))
         x = zero - lesser(zero - x, repeat(40.0))
         store(residuals, i, x)
         squares = lesser(squares, zero - x * x)
-    largest, halvings, scale = math.sqrt(-total(squares)), 0, 1.0
+    largest = math.sqrt(-total(squares))
+    halvings = 0
+    scale = 1.0
     while largest * scale > 0.25:
-        halvings, scale = halvings + 1, scale / 2
+        halvings = halvings + 1
+        scale = scale / 2
     terms = 2 if largest < 1e-8 else 4 if largest < 1e-4 else 7 if largest < 1e-2 else 12
     for i in range(0, len(delta), WIDTH):
-        x, grown = load(residuals, i) * repeat(scale), repeat(FACTORIALS[terms - 1])
+        x = load(residuals, i) * repeat(scale)
+        grown = repeat(FACTORIALS[terms - 1])
         for term in range(terms - 2, -1, -1):
             grown = grown * x + repeat(FACTORIALS[term])
         grown = grown * x
@@ -222,11 +237,13 @@ def _bracket(
     size = 1 / math.sqrt(room)  # keeps the cubes within range
     for i in range(0, len(image), WIDTH):
         u = load(image, i) * repeat(size)
-        negative, weighted = lesser(u, zero - u), load(variances, i) * u * u
+        negative = lesser(u, zero - u)
+        weighted = load(variances, i) * u * u
         second += weighted
         third += weighted * negative
         least = lesser(least, zero - u * u)
-    curved, pull = total(second), pull / room
+    curved = total(second)
+    pull = pull / room
     typical = -total(third) / max(curved, 1e-300) / size
     largest = math.sqrt(-total(least)) / size
     # With φ(x) = 2(eˣ − 1 − x)/x², a row's bend is within φ(±t·|u|) of its parabola's. φ is convex,
@@ -253,9 +270,11 @@ def _bend(
     _, _, weights, _, etas, _ = rows
     result = 0.0
     for i in range(len(delta)):
-        eta, d = etas[i] + delta[i], -t * image[i]
+        eta = etas[i] + delta[i]
+        d = -t * image[i]
         if saturation and eta > 0:
-            eta, d = -eta, -d
+            eta = -eta
+            d = -d
         odds = math.exp(eta)
         mean = odds / (1 + saturation * odds)
         if abs(d) < 3e-4:

@@ -1,10 +1,8 @@
 """Measurements that explain why one (α, β) is faster than another."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from ridgelab.numerics.descent.problem import Quadratic
+from ridgelab.numerics.descent.objective import HessianSpectrum, Objective
 from ridgelab.numerics.rows import Array
 
 WINDOW = 2000
@@ -15,16 +13,19 @@ LOCKED = 0.95
 SHAKE = 1e-7
 
 
-def flow_time(problem: Quadratic, goal: float) -> float:
+def flow_time(spectrum: HessianSpectrum, goal: float) -> float:
     """Return when gradient flow, the limit of tiny steps, has ‖g·exp(−h·T)‖ down to the goal."""
-    first = float(np.linalg.norm(problem.gradient))
+    first = float(np.linalg.norm(spectrum.gradient))
     if first <= goal:
         return 0.0
-    low, high = np.log(first / goal) / np.array([problem.lipschitz, problem.curvature.min()])
+    low, high = np.log(first / goal) / np.array([spectrum.lipschitz, spectrum.convexity])
     while high > low * (1 + 1e-12):
         middle = np.sqrt(low * high)
-        reached = np.linalg.norm(problem.gradient / goal * np.exp(-problem.curvature * middle)) <= 1
-        low, high = (low, middle) if reached else (middle, high)
+        left = spectrum.gradient / goal * np.exp(-spectrum.curvature * middle)
+        if np.linalg.norm(left) <= 1:
+            high = middle
+        else:
+            low = middle
     return float(high)
 
 
@@ -49,28 +50,31 @@ def detuning(initial_step: float, beta: float, lipschitz: float) -> float:
     return float(initial_step * lipschitz * beta**rung)
 
 
-def shaken(problem: Quadratic, times: int) -> list[Quadratic]:
-    """Return the problem with its curvatures moved at random, by `SHAKE` of their size."""
-    moves = 1 + SHAKE * np.random.RandomState(0).uniform(-1, 1, (times, len(problem.solution)))
-    if of := problem.curved:
-        return [replace(problem, curved=replace(of, x=of.x * np.sqrt(move))) for move in moves]
-    return [replace(problem, curvature=problem.curvature * move) for move in moves]
+def shaken(objective: Objective, times: int) -> list[Objective]:
+    """Return the objective with its curvatures moved at random, by `SHAKE` of their size."""
+    moves = np.random.RandomState(0).uniform(-1, 1, (times, len(objective.start)))
+    return [objective.nudged(factors) for factors in 1 + SHAKE * moves]
 
 
-def power_iterations(problem: Quadratic) -> int:
+def power_iterations(spectrum: HessianSpectrum) -> int:
     """Count the products H·v, from the first gradient, until ‖Hv‖/‖v‖ is within 1% of L."""
-    vector, shares = problem.gradient, problem.curvature / problem.lipschitz
+    shares = spectrum.curvature / spectrum.lipschitz
+    vector = spectrum.gradient
     if not vector[shares >= 0.99].any():  # a user would start from a random vector
         vector = np.ones(len(shares))
-    products, vector = 1, vector / np.abs(vector).max()
-    while np.linalg.norm(image := shares * vector) < 0.99 * np.linalg.norm(vector):
-        products, vector = products + 1, image / np.abs(image).max()
-    return products
+    products = 0
+    while True:
+        vector = vector / np.abs(vector).max()
+        image = shares * vector
+        products += 1
+        if not np.linalg.norm(image) < 0.99 * np.linalg.norm(vector):
+            return products
+        vector = image
 
 
-def widest_gap(problem: Quadratic) -> tuple[int, float, float]:
+def widest_gap(spectrum: HessianSpectrum) -> tuple[int, float, float]:
     """Return how many curvatures lie above their widest gap, and its two ends over L."""
-    falling = np.sort(problem.curvature)[::-1] / problem.lipschitz
+    falling = np.sort(spectrum.curvature)[::-1] / spectrum.lipschitz
     if len(falling) == 1:
         return 1, 1.0, 1.0
     above = int((falling[:-1] / falling[1:]).argmax()) + 1

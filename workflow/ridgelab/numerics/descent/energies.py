@@ -11,11 +11,15 @@ import numpy as np
 
 from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import WIDE, padded
-from ridgelab.numerics.descent.problem import Limits, Quadratic
+from ridgelab.numerics.descent.problem import Limits
+from ridgelab.numerics.descent.quadratic import Quadratic
 from ridgelab.numerics.rows import Array
 
-MANTISSA, BIAS = 52, 1023
-TOP, FLOOR, SWING = 600, -600, 400
+MANTISSA = 52
+BIAS = 1023
+TOP = 600
+FLOOR = -600
+SWING = 400
 """Rescaling puts the largest energy at 2^TOP, and holds negligible ones at 2^FLOOR. It is repeated
 before any energy can have moved by 2^SWING, so a held one neither underflows nor affects a sum."""
 
@@ -26,29 +30,37 @@ class Energies:
     A power of two as the `unit` of curvature changes no rounding, and keeps gᵀHg below gᵀg.
     """
 
-    def __init__(self, problem: Quadratic, limits: Limits, runs: int) -> None:
-        self.problem, (self.unit, self.curvature, values, exponents) = problem, _at_start(problem)
-        self.values, self.exponents = padded(values.repeat(runs, 0)), exponents.repeat(runs, 0)
-        self.arrays = self.values, self.values.view(np.int64), self.exponents
-        tolerance = limits.goal(problem)
+    def __init__(self, objective: Quadratic, limits: Limits, runs: int) -> None:
+        self.objective = objective
+        self.unit, self.curvature, values, exponents = _at_start(objective)
+        self.values = padded(values.repeat(runs, 0))
+        self.exponents = exponents.repeat(runs, 0)
+        self.bits = self.values.view(np.int64)
+        tolerance = limits.goal(objective)
         # Below 2⁻¹⁰⁷⁶ the norm is zero to float64, which meets any tolerance.
         goal, goal_exponent = math.frexp(tolerance) if tolerance else (1.0, -1076)
-        self.goal = goal**2, 2 * goal_exponent
+        self.goal = goal**2
+        self.goal_exponent = 2 * goal_exponent
 
     def norms(self) -> list[list[float]]:
         """Return each run's ‖∇J‖ and ‖w − w*‖."""
-        curvature = self.problem.curvature
+        curvature = self.objective.spectrum.curvature
         # Each exponent is even, so this is the square root of energy·2^exponent.
         sizes = np.ldexp(np.sqrt(self.values), self.exponents // 2)[:, : len(curvature)]
         return list(np.hypot.reduce([sizes, sizes / curvature], axis=2).T.tolist())
 
 
 @lru_cache(maxsize=256)
-def _at_start(problem: Quadratic) -> tuple[float, Array, Array, Array]:
-    """Tuning makes thousands of runs on each problem, and most are shorter than their set-up."""
-    unit = 2.0 ** math.frexp(problem.lipschitz)[1]
-    mantissa, exponent = np.frexp(padded(problem.gradient[None], WIDE))
-    return unit, padded(problem.curvature / unit, WIDE), mantissa**2, 2 * exponent.astype(np.int64)
+def _at_start(objective: Quadratic) -> tuple[float, Array, Array, Array]:
+    """Return the unit, the curvatures in that unit, and the first energies with their exponents.
+
+    Tuning makes thousands of runs on each objective, and most are shorter than their set-up.
+    """
+    spectrum = objective.spectrum
+    unit = 2.0 ** math.frexp(spectrum.lipschitz)[1]
+    curvature = padded(spectrum.curvature / unit, WIDE)
+    mantissa, exponent = np.frexp(padded(spectrum.gradient[None], WIDE))
+    return unit, curvature, mantissa**2, 2 * exponent.astype(np.int64)
 
 
 @kernel

@@ -13,7 +13,7 @@ Two things make it fast:
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,16 +30,9 @@ from ridgelab.numerics.descent.lanes import (
     store,
     totals,
 )
-from ridgelab.numerics.descent.problem import (
-    CONVERGED,
-    MAX_EPOCHS,
-    STATUSES,
-    STEP_UNDERFLOW,
-    Limits,
-    Quadratic,
-    Run,
-    in_stages,
-)
+from ridgelab.numerics.descent.problem import Limits, in_stages
+from ridgelab.numerics.descent.quadratic import Quadratic
+from ridgelab.numerics.descent.run import CONVERGED, MAX_EPOCHS, STATUSES, STEP_UNDERFLOW, Run
 from ridgelab.numerics.rows import Array
 
 FINE = 0.97
@@ -48,48 +41,67 @@ ONE = np.uint64(1)
 """Rungs are unsigned, which spares each look-up a test for a negative index."""
 
 
-def descend(problem: Quadratic, alphas: Sequence[float], beta: float, limits: Limits) -> list[Run]:
+def descend(
+    objective: Quadratic, alphas: Sequence[float], beta: float, limits: Limits
+) -> list[Run]:
     """Run descent once for each α, keeping no rungs."""
-    return _started(problem, alphas, beta, limits)(limits.max_epochs, False)
+    return _Batch(objective, alphas, beta, limits).advance(limits.max_epochs, keep=False)
 
 
-def stages(problem: Quadratic, alpha: float, beta: float, limits: Limits) -> Iterator[Run]:
-    advance = _started(problem, [alpha], beta, limits)
-    return in_stages(lambda epochs: advance(epochs, True)[0], limits.max_epochs)
+def stages(objective: Quadratic, alpha: float, beta: float, limits: Limits) -> Iterator[Run]:
+    """Run descent once, and keep each epoch's rung."""
+    batch = _Batch(objective, [alpha], beta, limits)
+    return in_stages(lambda epochs: batch.advance(epochs, keep=True)[0], limits.max_epochs)
 
 
-def _started(
-    problem: Quadratic, alphas: Sequence[float], beta: float, limits: Limits
-) -> Callable[[int, bool], list[Run]]:
-    """Return a function that takes the runs further, and keeps their rungs if asked to."""
-    unit = (energies := Energies(problem, limits, len(alphas))).unit
-    curvature, slacks = (
-        energies.curvature[: len(problem.curvature)],
-        [2 * (1 - alpha) for alpha in alphas],
-    )
-    ladder = np.append(limits.ladder(beta) * unit, 0.0)
-    first, last = (-ladder).searchsorted([-2 * max(slacks) / curvature.min(), -min(slacks) / 2])
-    # Only those rungs can be reached. The table's rung 0 changes nothing, and never passes.
-    steps = np.concatenate(([0.0], ladder[first : last + 1]))
-    factors = np.square(1 - steps[:, None] * curvature)
-    swings = np.abs(np.frexp(factors)[1]).max(axis=1) + 1
-    steps[0] = np.inf
-    table = (energies.curvature, padded(factors, WIDE), steps, swings, beta > FINE)
+class _Batch:
+    """Runs that differ only in α, and so share one table of factors."""
 
-    def advance(most: int, keep: bool) -> list[Run]:
-        taken = np.empty((len(slacks), most if keep else 0), np.uint32)
-        ends = np.empty((len(slacks), 3), np.int64)
-        runs = (np.array(slacks), *energies.arrays, taken, ends)
-        _iterate(runs, table, *energies.goal, most)
-        norms = energies.norms()
-        results, skipped = [], int(first) - 1
-        for (status, epochs, climbed), norm, kept in zip(ends.tolist(), norms, taken, strict=True):
-            backtracks = climbed + skipped * (epochs + (status == STEP_UNDERFLOW))
-            history = kept[:epochs] + np.uint32(first) - 1
-            results.append(Run(STATUSES[status], epochs, backtracks, norm[0], norm[1], history))
-        return results
+    def __init__(
+        self, objective: Quadratic, alphas: Sequence[float], beta: float, limits: Limits
+    ) -> None:
+        self.energies = Energies(objective, limits, len(alphas))
+        curvature = self.energies.curvature[: len(objective.start)]
+        slacks = [2 * (1 - alpha) for alpha in alphas]
+        self.slacks = np.array(slacks)
 
-    return advance
+        # Only the rungs between these two steps can be reached.
+        longest = 2 * max(slacks) / curvature.min()
+        shortest = min(slacks) / 2
+        ladder = np.append(limits.ladder(beta) * self.energies.unit, 0.0)
+        first, last = (-ladder).searchsorted([-longest, -shortest])
+        self.first = int(first)
+
+        # The table's rung 0 changes nothing, and never passes.
+        steps = np.concatenate(([0.0], ladder[first : last + 1]))
+        factors = np.square(1 - steps[:, None] * curvature)
+        swings = np.abs(np.frexp(factors)[1]).max(axis=1) + 1
+        steps[0] = np.inf
+        self.table = (self.energies.curvature, padded(factors, WIDE), steps, swings, beta > FINE)
+
+    def advance(self, most: int, keep: bool) -> list[Run]:
+        """Take the runs up to so many epochs further, and keep their rungs if asked to."""
+        energies = self.energies
+        taken = np.empty((len(self.slacks), most if keep else 0), np.uint32)
+        ends = np.empty((len(self.slacks), 3), np.int64)
+        state = (self.slacks, energies.values, energies.bits, energies.exponents, taken, ends)
+        _iterate(state, self.table, energies.goal, energies.goal_exponent, most)
+
+        runs = []
+        for end, norms, kept in zip(ends.tolist(), energies.norms(), taken, strict=True):
+            status, epochs, climbed = end
+            grad_norm, distance = norms
+            searches = epochs + 1 if status == STEP_UNDERFLOW else epochs
+            run = Run(
+                status=STATUSES[status],
+                epochs=epochs,
+                backtracks=climbed + (self.first - 1) * searches,
+                grad_norm=grad_norm,
+                distance=distance,
+                rungs=kept[:epochs] + np.uint32(self.first) - 1,
+            )
+            runs.append(run)
+        return runs
 
 
 @kernel
@@ -100,19 +112,30 @@ def _iterate(
     tolerance_exponent: int,
     max_epochs: int,
 ) -> None:
+    """Take each run on, and fill in its status, its epochs and the sum of its rungs.
+
+    `fuel` is how far the energies' exponents may still move before they are rescaled.
+    """
     slacks, energy, bits, exponents, taken, ends = runs
     curvature, factors, steps, swings, fine = table
-    width, stiffness = len(curvature), load_wide(curvature, 0)
+    width = len(curvature)
+    stiffness = load_wide(curvature, 0)
     for run in range(len(slacks)):
-        slack, here, rung = slacks[run], run * width, np.uint64(0)
-        status, epoch, climbed = -1, 0, np.int64(0)
+        slack = slacks[run]
+        here = run * width
+        rung = np.uint64(0)
+        status = -1
+        epoch = 0
+        climbed = np.int64(0)
         while status < 0:
             goal = math.ldexp(tolerance, tolerance_exponent - rescale(bits, exponents, run))
-            fuel, head = SWING - swings[rung], load_wide(energy, here)
+            fuel = SWING - swings[rung]
+            head = load_wide(energy, here)
             while True:
                 there = np.int64(rung) * width
                 head = head * load_wide(factors, there)
-                squares, curves = narrow(head), narrow(head * stiffness)
+                squares = narrow(head)
+                curves = narrow(head * stiffness)
                 for i in range(WIDE, width, WIDTH):
                     lanes = load(energy, here + i) * load(factors, there + i)
                     store(energy, here + i, lanes)
@@ -134,14 +157,17 @@ def _iterate(
                 if fuel < 0:
                     break
             store(energy, here, head)
-        ends[run, 0], ends[run, 1], ends[run, 2] = status, epoch, climbed
+        ends[run, 0] = status
+        ends[run, 1] = epoch
+        ends[run, 2] = climbed
 
 
 @kernel
 def _first_passing(steps: Array, fine: bool, rung: Any, curved: float, room: float) -> Any:
     """Return the highest rung with step·curved ≤ room, searching from `rung`."""
     if fine:
-        rung, span = np.uint64(0), len(steps)
+        rung = np.uint64(0)
+        span = len(steps)
         while span > 1:
             middle = rung + np.uint64(span // 2)
             rung = middle if steps[middle] * curved > room else rung

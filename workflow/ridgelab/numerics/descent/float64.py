@@ -8,6 +8,7 @@ true shortfall is far beyond the rounding error of J is counted as failed withou
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,16 +16,16 @@ from ridgelab.numerics.descent.history import Iterates
 from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import WIDTH, load, padded, repeat, store, total
 from ridgelab.numerics.descent.line import Line
-from ridgelab.numerics.descent.problem import (
+from ridgelab.numerics.descent.objective import EvaluatedLine, Minimiser, Objective
+from ridgelab.numerics.descent.problem import Limits, in_stages
+from ridgelab.numerics.descent.quadratic import Quadratic
+from ridgelab.numerics.descent.run import (
     CONVERGED,
     MAX_EPOCHS,
     STALLED,
     STATUSES,
     STEP_UNDERFLOW,
-    Limits,
-    Quadratic,
     Run,
-    in_stages,
 )
 from ridgelab.numerics.linear.spectrum import EPS, Spectrum
 from ridgelab.numerics.rows import Array, Rows, stack
@@ -44,105 +45,138 @@ class Matrices:
 
 def matrices(spectrum: Spectrum, blocks: Iterable[Rows]) -> Matrices:
     """Lay out the training rows or, if they are many, their factor, which has the same J."""
-    rows, p = spectrum.train.rows, spectrum.p
-    if rows * p > MOST_ENTRIES:
+    if spectrum.train.rows * spectrum.p > MOST_ENTRIES:
         centred = spectrum.train.r
     else:
         training = stack([block.training() for block in blocks])
         centred = spectrum.centred(training.values) * np.sqrt(training.weights)[:, None]
-    z, y, v = centred[:, :p] / spectrum.scale, centred[:, p], spectrum.v.copy()
+    z = centred[:, : spectrum.p] / spectrum.scale
+    y = centred[:, spectrum.p]
+    v = spectrum.v.copy()
     if spectrum.free_rank:  # descent works on what the unpenalised columns leave
-        taken, free = z @ spectrum.free, list(spectrum.unpenalized)
-        z, y = z - taken @ (taken.T @ z), y - taken @ (taken.T @ y)
-        z[:, free] = v[free] = 0
-    return Matrices(padded(z.T), padded(y), padded(v * spectrum.sigma), v)
+        taken = z @ spectrum.free
+        z = z - taken @ (taken.T @ z)
+        y = y - taken @ (taken.T @ y)
+        free = list(spectrum.unpenalized)
+        z[:, free] = 0
+        v[free] = 0
+    return Matrices(columns=padded(z.T), target=padded(y), root=padded(v * spectrum.sigma), v=v)
 
 
-class Textbook:
-    """The same arithmetic as an objective for the general loop, and so for any search."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Textbook(Objective):
+    """A quadratic in that arithmetic, as an objective for any search. A point is w."""
 
-    def __init__(self, data: Matrices, problem: Quadratic) -> None:
-        basis, self.data, self.lam = problem.basis(data.v), data, problem.lam
-        self.start = basis @ (problem.solution + problem.error) + problem.resting
-        self.end = basis @ problem.solution + problem.resting
-        self.minus_y, self.residual = -data.target, padded(data.target)
+    exact: Quadratic
+    data: Matrices
 
-    def value(self, w: Array) -> float:
-        return float(_objective(self.data.columns, self.minus_y, self.lam, w, self.residual))
+    basis: Array
+    """The eigenvectors along which `exact` measures w − w*."""
 
-    def gradient(self, w: Array) -> Array:
-        self.value(w)
-        _gradient(self.data.columns, self.lam, w, self.residual, gradient := np.empty(len(w)))
+    @classmethod
+    def of(cls, exact: Quadratic, data: Matrices) -> "Textbook":
+        """Write a quadratic in terms of its rows."""
+        basis = exact.basis(data.v)
+        solution = exact.minimiser.weights
+        return cls(
+            start=basis @ (solution + exact.start) + exact.resting,
+            minimiser=Minimiser(basis @ solution + exact.resting, exact.minimum),
+            spectrum=exact.spectrum,
+            lam=exact.lam,
+            exact=exact,
+            data=data,
+            basis=basis,
+        )
+
+    def value(self, point: Array) -> float:
+        return float(_objective(self.data.columns, self._minus_y, self.lam, point, self._residual))
+
+    def gradient(self, point: Array) -> Array:
+        self.value(point)  # which leaves the residual
+        gradient = np.empty(len(point))
+        _gradient(self.data.columns, self.lam, point, self._residual, gradient)
         return gradient
 
-    def along(self, w: Array, gradient: Array, direction: Array, min_step: float) -> Line:
-        return _Evaluated(self, w, gradient, direction, min_step)
+    def along(self, point: Array, gradient: Array, direction: Array, min_step: float) -> Line:
+        return _TextbookLine(self, point, gradient, direction, min_step)
 
-    def distance(self, w: Array) -> float:
-        return float(np.linalg.norm(w - self.end))
+    def errors(self, points: Array) -> Array:
+        return points @ self.basis - self.exact.minimiser.weights
+
+    def distance(self, point: Array) -> float:
+        return float(np.linalg.norm(point - self._origin))
+
+    def levels(self, errors: Array) -> tuple[Array, Array]:
+        return self.exact.levels(errors)
+
+    @cached_property
+    def _minus_y(self) -> Array:
+        return -self.data.target
+
+    @cached_property
+    def _residual(self) -> Array:
+        return padded(self.data.target)
 
 
-class _Evaluated(Line):
-    def __init__(self, of: Textbook, w: Array, gradient: Array, way: Array, floor: float) -> None:
-        super().__init__(gradient, way, floor)
-        self._of, self._w, self._value = of, w, of.value(w)
-
-    def _decrease(self, t: float) -> float:
-        return self._value - self._of.value(self._w + t * self.direction)
-
-    def _slope(self, t: float) -> float:
-        return float(self._of.gradient(self._w + t * self.direction) @ self.direction)
+class _TextbookLine(EvaluatedLine):
+    _objective: Textbook
 
     def _curvature(self) -> float:
-        image = self.direction @ self._of.data.columns
-        return 2 * float(image @ image + self._of.lam * (self.direction @ self.direction))
+        image = self.direction @ self._objective.data.columns
+        return 2 * float(image @ image + self._objective.lam * (self.direction @ self.direction))
+
+
+def rounded(objective: Objective, data: Matrices | None) -> Objective:
+    """Return any objective as a textbook writes it. A quadratic needs its rows for that."""
+    if data and isinstance(objective, Quadratic):
+        return Textbook.of(objective, data)
+    return objective.rounded()
 
 
 def stages(
-    data: Matrices,
-    problem: Quadratic,
-    alpha: float,
-    beta: float,
-    limits: Limits,
-    shortcut: bool = True,
+    objective: Textbook, alpha: float, beta: float, limits: Limits, shortcut: bool = True
 ) -> Iterator[Run]:
     """Run Armijo descent. Without the `shortcut`, every trial is evaluated."""
-    vectors = np.zeros((3, len(data.columns)))
-    vectors[0] = (objective := Textbook(data, problem)).start
+    data = objective.data
+    w, trial, gradient = np.zeros((3, len(data.columns)))
+    w[:] = objective.start
     size = float(np.linalg.norm(data.columns)) if shortcut else math.inf
     aligned = (padded(data.columns), -data.target, padded(data.root))
+    numbers = (objective.lam, alpha, limits.goal(objective), size)
 
     def advance(most: int) -> Run:
         rungs = np.empty(most, np.uint32)
-        status, epochs, backtracks, norm = _iterate(
-            aligned,
-            (*vectors, padded(data.target), *np.zeros((2, data.root.shape[1])), rungs),
-            (problem.lam, alpha, limits.goal(problem), size),
-            limits.ladder(beta),
+        image, nothing = np.zeros((2, data.root.shape[1]))
+        state = (w, trial, gradient, padded(data.target), image, nothing, rungs)
+        status, epochs, backtracks, norm = _iterate(aligned, state, numbers, limits.ladder(beta))
+        return Run(
+            status=STATUSES[status],
+            epochs=epochs,
+            backtracks=backtracks,
+            grad_norm=norm,
+            distance=objective.distance(w),
+            rungs=rungs[:epochs].copy(),
         )
-        distance = objective.distance(vectors[0])
-        return Run(STATUSES[status], epochs, backtracks, norm, distance, rungs[:epochs].copy())
 
     return in_stages(advance, limits.max_epochs)
 
 
-def iterates(data: Matrices, problem: Quadratic, steps: Iterable[Array]) -> Iterates:
-    """Take blocks of steps again, rounding as the run did."""
-    w, lam = Textbook(data, problem).start, problem.lam
+def iterates(objective: Textbook, steps: Iterable[Array]) -> Iterates:
+    """Take blocks of steepest steps again, rounding as the run did."""
+    data = objective.data
+    w = objective.start.copy()
+    residual = padded(data.target)
     for block in steps:
         weights, gradients = np.empty((2, len(block), len(w)))
-        _replay(data.columns, -data.target, lam, block, w, padded(data.target), weights, gradients)
-        yield (
-            block,
-            weights @ problem.basis(data.v) - problem.solution,
-            np.linalg.norm(gradients, axis=1),
-        )
+        _replay(data.columns, -data.target, objective.lam, block, w, residual, weights, gradients)
+        yield block, objective.errors(weights), np.linalg.norm(gradients, axis=1)
 
 
 @kernel
 def _iterate(
     data: tuple[Array, ...], state: tuple[Array, ...], numbers: tuple[float, ...], ladder: Array
 ) -> tuple[int, int, int, float]:
+    """Take the run on. Return its status, epochs, backtracks and last ‖∇J‖."""
     columns, minus_y, root = data
     w, trial, gradient, residual, image, nothing, rungs = state
     lam, alpha, tolerance, size = numbers
@@ -177,7 +211,8 @@ def _iterate(
             return STEP_UNDERFLOW if rung == len(ladder) else STALLED, epochs, backtracks, norm
         for j in range(len(w)):
             w[j] = trial[j]
-        value, rungs[epochs] = reached, rung
+        value = reached
+        rungs[epochs] = rung
         epochs += 1
 
 
@@ -192,6 +227,7 @@ def _replay(
     weights: Array,
     gradients: Array,
 ) -> None:
+    """Take some steps from `w`, and fill in the weights and the gradient before each."""
     for epoch in range(len(steps)):
         _objective(columns, minus_y, lam, w, residual)
         _gradient(columns, lam, w, residual, gradients[epoch])
@@ -206,7 +242,8 @@ def _objective(columns: Array, minus_y: Array, lam: float, w: Array, residual: A
     height = len(residual)
     squares = repeat(0.0)
     for i in range(0, height, WIDTH):
-        even, odd = repeat(0.0), repeat(0.0)
+        even = repeat(0.0)
+        odd = repeat(0.0)
         for j in range(1, len(w), 2):
             even += load(columns, (j - 1) * height + i) * repeat(w[j - 1])
             odd += load(columns, j * height + i) * repeat(w[j])

@@ -17,7 +17,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from ridgelab.numerics.rows import Array
 
-WIDTH, WIDE = 8, 32
+WIDTH = 8
+WIDE = 32
 """The lanes of one AVX-512 register, and as many as AVX2 can keep in registers throughout a loop.
 Both fix the order of a sum, so neither may depend on the processor."""
 _INDEX = ir.IntType(32)
@@ -78,11 +79,14 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def load_wide(_: Any, array: Any, offset: Any) -> Any:
+    """Read `WIDE` lanes, as `load` reads `WIDTH`."""
     return _reading(_Lanes(WIDE), array)
 
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """Write lanes at a flat offset of a C-contiguous array."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args, lanes), align=8)
 
@@ -103,7 +107,8 @@ def repeat(_: Any, value: Any) -> Any:
 def _fold(builder: Any, vector: Any, count: int) -> Any:
     """Add a vector's halves until `count` lanes are left."""
     while (half := vector.type.count // 2) >= count:
-        low, high = range(half), range(half, 2 * half)
+        low = range(half)
+        high = range(half, 2 * half)
         vector = builder.fadd(_shuffle(builder, low, vector), _shuffle(builder, high, vector))
     return vector
 
@@ -150,6 +155,8 @@ def lesser(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def any_below(_: Any, a: Any, b: Any) -> Any:
+    """Say whether any lane of `a` is below that of `b`."""
+
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         marks = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(WIDTH))
         return builder.icmp_unsigned("!=", marks, marks.type(0))
@@ -158,10 +165,16 @@ def any_below(_: Any, a: Any, b: Any) -> Any:
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    type_callable(symbol)(lambda _: lambda a, b: a if isinstance(a, _Lanes) and a == b else None)
-    lower_builtin(symbol, _Lanes, _Lanes)(
-        lambda _, builder, __, args: getattr(builder, instruction)(*args)
-    )
+    """Make an operator on two values of equal lanes into one LLVM instruction."""
+
+    def result_type(a: Any, b: Any) -> Any:
+        return a if isinstance(a, _Lanes) and a == b else None
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(*args)
+
+    type_callable(symbol)(lambda _: result_type)
+    lower_builtin(symbol, _Lanes, _Lanes)(emit)
 
 
 _define(operator.add, "fadd")

@@ -25,11 +25,14 @@ class Line(ABC):
     """
 
     def __init__(self, gradient: Array, direction: Array, min_step: float) -> None:
-        self.gradient, self.direction, self.min_step = gradient, direction, min_step
+        self.gradient = gradient
+        self.direction = direction
+        self.min_step = min_step
         self.rate = -float(gradient @ direction)
         self.valued: list[float] = []
         self.sloped: list[float] = []
-        self.products, self.carries_gradient = 0, False
+        self.products = 0
+        self.carries_gradient = False
 
     def decrease(self, t: float) -> float:
         """Return J(w) − J(w + t·d), for one objective call."""
@@ -45,6 +48,7 @@ class Line(ABC):
         return self._curvature()
 
     def _noted(self, t: float, calls: list[float]) -> bool:
+        """Record a call at a step, and say whether it has to be made, which at 0 it has not."""
         if not self.min_step <= t < math.inf:
             if t == 0:
                 return False
@@ -66,18 +70,8 @@ class Line(ABC):
     def _curvature(self) -> float: ...
 
 
-class Objective(Protocol):
-    @property
-    def start(self) -> Array: ...
-
-    def gradient(self, w: Array) -> Array: ...
-
-    def along(self, w: Array, gradient: Array, direction: Array, min_step: float) -> Line: ...
-
-    def distance(self, w: Array) -> float:
-        """Return ‖w − w*‖, for the record. No search sees it."""
-
-
 class Search(Protocol):
+    """How far to go along a line. It is made for one run."""
+
     def step(self, line: Line, state: Any) -> tuple[float | None, Any]:
         """Return the step, or None to give up, and the next epoch's `state`. The first is None."""

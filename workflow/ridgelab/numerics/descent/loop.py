@@ -4,26 +4,19 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from ridgelab.numerics.descent.line import Line, Objective, Search, StepUnderflow
-from ridgelab.numerics.descent.problem import Run, Status
+from ridgelab.numerics.descent.directions import Direction
+from ridgelab.numerics.descent.line import Line, Search, StepUnderflow
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.run import Run, Status
 from ridgelab.numerics.rows import Array
 
-NOTHING, TOO_MUCH = 1e-120, 1e130
+NOTHING = 1e-120
+TOO_MUCH = 1e130
 """Gradient norms that count as 0 and as divergence. Beyond them, float64 cannot hold a decrease."""
-
-
-class Direction:
-    """Which way to go. This base is steepest descent."""
-
-    def choose(self, gradient: Array) -> Array:
-        return -gradient
-
-    def move(self, point: Array) -> Array:
-        """Return where to take the next gradient, given the point that the step reached."""
-        return point
 
 
 class Loop:
@@ -32,30 +25,46 @@ class Loop:
     def __init__(
         self,
         objective: Objective,
+        direction: Direction,
         search: Search,
+        *,
         goal: float,
         min_step: float,
-        direction: Direction | None = None,
     ) -> None:
-        self.objective, self.search, self.direction = objective, search, direction or Direction()
-        self.goal, self.min_step = max(goal, NOTHING), min_step
-        self.point, self.state, self.knows_value = objective.start, None, False
-        self.steps, self.backtracks = array("d"), 0
+        self.objective = objective
+        self.direction = direction
+        self.search = search
+        self.goal = max(goal, NOTHING)
+        self.min_step = min_step
+        self.point = objective.start
+        self.state: Any = None
+        self.knows_value = False
+        self.steps = array("d")
+        self.backtracks = 0
         self.calls = Counter(objective_calls=0, gradient_calls=1, hessian_products=0)
 
     def until(self, max_epochs: int) -> Run:
         """Go on to this epoch at most, and return the run so far."""
+        status = None
         with np.errstate(over="ignore", invalid="ignore"):
-            while (status := self._epoch(max_epochs)) is None:
-                pass
+            while status is None:
+                status = self._epoch(max_epochs)
             distance = self.objective.distance(self.point)
         norm = self.norm if self.norm > NOTHING else 0.0
         if status == Status.DIVERGED:
             norm = distance = math.inf
-        counts = len(self.steps), self.backtracks, norm, distance
-        return Run(status, *counts, steps=np.array(self.steps)).costing(self.calls.total())
+        run = Run(
+            status=status,
+            epochs=len(self.steps),
+            backtracks=self.backtracks,
+            grad_norm=norm,
+            distance=distance,
+            steps=np.array(self.steps),
+        )
+        return run.costing(self.calls.total())
 
     def _epoch(self, max_epochs: int) -> Status | None:
+        """Take one step, or say why the run ends here."""
         gradient = self.objective.gradient(self.point)
         self.norm = math.sqrt(gradient @ gradient)
         if not self.goal < self.norm < TOO_MUCH:
@@ -64,35 +73,46 @@ class Loop:
             return Status.MAX_EPOCHS
         way = self.direction.choose(gradient)
         line = self.objective.along(self.point, gradient, way, self.min_step)
-        try:
-            step, self.state = self.search.step(line, self.state)
-        except StepUnderflow:
-            step = None
-        self._charge(line, step := step if step and step >= self.min_step else None)
+        step = self._searched(line)
+        self._charge(line, step)
         if step is None:
             return Status.STEP_UNDERFLOW
         self.point = self.direction.move(self.point + step * way)
         self.steps.append(step)
         return None
 
+    def _searched(self, line: Line) -> float | None:
+        try:
+            step, self.state = self.search.step(line, self.state)
+        except StepUnderflow:
+            return None
+        return step if step and step >= self.min_step else None
+
     def _charge(self, line: Line, step: float | None) -> None:
         """What the search found out at the step taken serves the next epoch, and is paid once."""
-        calls, known = self.calls, step is None or step in line.sloped or line.carries_gradient
-        calls["objective_calls"] += len(line.valued) + (bool(line.valued) and not self.knows_value)
-        calls["gradient_calls"] += len(line.sloped) + (not known)
-        calls["hessian_products"] += line.products
+        self.calls["objective_calls"] += len(line.valued)
+        self.calls["gradient_calls"] += len(line.sloped)
+        self.calls["hessian_products"] += line.products
+        if line.valued and not self.knows_value:
+            self.calls["objective_calls"] += 1
+        if step is not None and step not in line.sloped and not line.carries_gradient:
+            self.calls["gradient_calls"] += 1
         self.knows_value = step in line.valued
         self.backtracks += len({*line.valued, *line.sloped} - {step})
 
 
 def iterates(
-    objective: Objective, steps: Iterable[Array], end: Array | float = 0.0
+    objective: Objective, direction: Direction, steps: Iterable[Array]
 ) -> Iterator[tuple[Array, Array, Array]]:
-    """Take blocks of steps again, rounding as the general loop did. `end` is its point at w*."""
-    w = objective.start
+    """Take blocks of steps again, rounding as the general loop did."""
+    point = objective.start
     for block in steps:
-        errors, norms = np.empty((len(block), len(w))), np.empty(len(block))
+        points = np.empty((len(block), len(point)))
+        norms = np.empty(len(block))
         for epoch, step in enumerate(block):
-            errors[epoch], norms[epoch] = w - end, np.linalg.norm(gradient := objective.gradient(w))
-            w = w - step * gradient
-        yield block, errors, norms
+            gradient = objective.gradient(point)
+            points[epoch] = point
+            norms[epoch] = np.linalg.norm(gradient)
+            if not math.isnan(step):  # none is taken from the last iterate
+                point = direction.move(point + step * direction.choose(gradient))
+        yield block, objective.errors(points), norms

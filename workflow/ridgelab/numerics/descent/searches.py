@@ -1,10 +1,11 @@
 """The five line searches, each written once for any objective. docs/searches.md has the sources."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ridgelab.numerics.descent.line import Line
+from ridgelab.numerics.descent.line import Line, Search
 
 SHARPEST_CUT = 0.01
 NARROWEST = 1e-10
@@ -21,15 +22,20 @@ class Armijo:
     memory: int = 1
 
     def step(self, line: Line, state: Any) -> tuple[float | None, Any]:
-        return self.backtrack(line, self.initial_step)[0], None
+        """Return this epoch's step, and what the next epoch is to know."""
+        t, _ = self.backtrack(line, self.initial_step)
+        return t, None
 
     def backtrack(self, line: Line, t: float, allowance: float = 0.0) -> tuple[float, float]:
         """Return the first step from `t` that passes, and its decrease."""
-        while not (decrease := line.decrease(t)) + allowance >= self.alpha * t * line.rate:
+        decrease = line.decrease(t)
+        while not decrease + allowance >= self.alpha * t * line.rate:  # NaN fails too
             t = self.shorter(line, t, decrease)
+            decrease = line.decrease(t)
         return t, decrease
 
     def shorter(self, line: Line, t: float, decrease: float) -> float:
+        """Return the step to try after one that failed."""
         return t * self.beta
 
 
@@ -69,7 +75,11 @@ class Wolfe(Armijo):
     """The strong Wolfe conditions, with c₁ = α and c₂ = β: double to bracket, then bisect."""
 
     def step(self, line: Line, state: None) -> tuple[float | None, None]:
-        best, gained, other, t = 0.0, 0.0, math.inf, self.initial_step
+        # The bracket runs from the best step so far, which gained so much, to another.
+        best = 0.0
+        gained = 0.0
+        other = math.inf
+        t = self.initial_step
         while abs(other - best) > NARROWEST * best:
             decrease = line.decrease(t)
             if not (decrease >= self.alpha * t * line.rate and decrease > gained):
@@ -77,16 +87,19 @@ class Wolfe(Armijo):
             elif abs(slope := line.slope(t)) <= self.beta * line.rate:
                 return t, None
             else:
-                other = best if (slope > 0) == (other > best) else other
-                best, gained = t, decrease
+                if (slope > 0) == (other > best):
+                    other = best
+                best = t
+                gained = decrease
             t = 2 * t if other == math.inf else (best + other) / 2
         return None, None
 
 
-SEARCHES = {
+SEARCHES: dict[str, Callable[[float, float, float, int], Search]] = {
     "armijo": Armijo,
     "warm": Warm,
     "adaptive": Adaptive,
     "nonmonotone": Nonmonotone,
     "wolfe": Wolfe,
 }
+"""Each is made from α, β, the initial step and the memory."""

@@ -6,7 +6,7 @@ ladder, and the factors (1 − t·hᵢ)² are computed as they are needed.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,16 +21,9 @@ from ridgelab.numerics.descent.lanes import (
     store,
     totals,
 )
-from ridgelab.numerics.descent.problem import (
-    CONVERGED,
-    MAX_EPOCHS,
-    STATUSES,
-    STEP_UNDERFLOW,
-    Limits,
-    Quadratic,
-    Run,
-    in_stages,
-)
+from ridgelab.numerics.descent.problem import Limits
+from ridgelab.numerics.descent.quadratic import Quadratic
+from ridgelab.numerics.descent.run import CONVERGED, MAX_EPOCHS, STATUSES, STEP_UNDERFLOW, Run
 from ridgelab.numerics.descent.searches import NARROWEST, SHARPEST_CUT
 from ridgelab.numerics.rows import Array
 
@@ -40,45 +33,53 @@ DRIFT = 2.0**280
 """Energies are rescaled once they may have moved by this. One more epoch stays within `SWING`."""
 
 
-def descend(
-    rule: str, memory: int, problem: Quadratic, alphas: Sequence[float], beta: float, limits: Limits
-) -> list[Run]:
-    """Run descent once for each α, keeping no steps."""
-    return _started(rule, memory, problem, alphas, beta, limits)(limits.max_epochs, False)
+class Batch:
+    """Runs of one of the `RULES` that differ only in α."""
 
+    def __init__(
+        self,
+        objective: Quadratic,
+        alphas: Sequence[float],
+        beta: float,
+        limits: Limits,
+        *,
+        rule: str,
+        memory: int,
+    ) -> None:
+        self.alphas = np.array(alphas, float)
+        self.energies = energies = Energies(objective, limits, len(alphas))
+        steps = limits.ladder(beta) if rule in ("warm", "nonmonotone") else limits.initial_step
+        ladder = np.append(steps, 0.0) * energies.unit
+        floor = limits.min_step * energies.unit
+        self.given = (RULES.index(rule), energies.curvature, ladder)
+        self.numbers = (float(beta), floor, energies.goal, energies.goal_exponent)
+        # Each run's rung and scale, and how far above its J the earlier values are.
+        self.places = np.zeros((len(alphas), 2), np.int64)
+        self.heights = np.zeros((len(alphas), memory))
 
-def stages(
-    rule: str, memory: int, problem: Quadratic, alpha: float, beta: float, limits: Limits
-) -> Iterator[Run]:
-    advance = _started(rule, memory, problem, [alpha], beta, limits)
-    return in_stages(lambda epochs: advance(epochs, True)[0], limits.max_epochs)
+    def advance(self, most: int, keep: bool) -> list[Run]:
+        """Take the runs up to so many epochs further, and keep their steps if asked to."""
+        energies = self.energies
+        taken = np.empty((len(self.alphas), most if keep else 0))
+        ends = np.empty((len(self.alphas), 4), np.int64)
+        state = (energies.values, energies.bits, energies.exponents, self.places, self.heights)
+        _iterate((self.alphas, *state, taken, ends), self.given, self.numbers, most)
 
-
-def _started(
-    rule: str, memory: int, problem: Quadratic, alphas: Sequence[float], beta: float, limits: Limits
-) -> Callable[[int, bool], list[Run]]:
-    unit, count = (energies := Energies(problem, limits, len(alphas))).unit, len(alphas)
-    laddered = rule in ("warm", "nonmonotone")
-    ladder = np.append(limits.ladder(beta) if laddered else limits.initial_step, 0.0) * unit
-    given = RULES.index(rule), energies.curvature, ladder
-    numbers = float(beta), limits.min_step * unit, *energies.goal
-    # Each run's rung and scale, and how far above its J the earlier values are.
-    remembered = np.zeros((count, 2), np.int64), np.zeros((count, memory))
-
-    def advance(most: int, keep: bool) -> list[Run]:
-        taken, ends = np.empty((count, most if keep else 0)), np.empty((count, 4), np.int64)
-        runs = np.array(alphas, float), *energies.arrays, *remembered, taken, ends
-        _iterate(runs, given, numbers, most)
-        return [
-            Run(
-                STATUSES[status], epochs, fails, norm, far, steps=kept[:epochs] / unit, surplus=more
+        runs = []
+        for end, norms, kept in zip(ends.tolist(), energies.norms(), taken, strict=True):
+            status, epochs, backtracks, slopes = end
+            grad_norm, distance = norms
+            run = Run(
+                status=STATUSES[status],
+                epochs=epochs,
+                backtracks=backtracks,
+                grad_norm=grad_norm,
+                distance=distance,
+                steps=kept[:epochs] / energies.unit,
+                surplus=slopes,
             )
-            for (status, epochs, fails, more), (norm, far), kept in zip(
-                ends.tolist(), energies.norms(), taken, strict=True
-            )
-        ]
-
-    return advance
+            runs.append(run)
+        return runs
 
 
 @kernel
@@ -88,22 +89,37 @@ def _iterate(
     numbers: tuple[float, float, float, int],
     max_epochs: int,
 ) -> None:
+    """Take each run on, and fill in its status, epochs, backtracks and extra gradients."""
     alphas, energy, bits, exponents, places, heights, taken, ends = runs
     rule, curvature, ladder = given
     beta, floor, tolerance, tolerance_exponent = numbers
-    width, one, memory = len(curvature), repeat(1.0), heights.shape[1]
+    width = len(curvature)
+    one = repeat(1.0)
+    memory = heights.shape[1]
     for run in range(len(alphas)):
-        alpha, here, rung = alphas[run], run * width, places[run, 0]
-        status, epoch, backtracks, slopes, t = -1, 0, 0, 0, 0.0
+        alpha = alphas[run]
+        here = run * width
+        rung = places[run, 0]
+        status = -1
+        epoch = 0
+        backtracks = 0
+        slopes = 0
+        t = 0.0
         while status < 0:
             scale = rescale(bits, exponents, run)
-            goal, allowance = math.ldexp(tolerance, tolerance_exponent - scale), 0.0
+            goal = math.ldexp(tolerance, tolerance_exponent - scale)
+            allowance = 0.0
             for age in range(memory):
                 heights[run, age] = math.ldexp(heights[run, age], places[run, 1] - scale)
                 allowance = max(allowance, heights[run, age])
-            places[run, 1], grown, shrunk = scale, 1.0, one
+            places[run, 1] = scale
+            grown = 1.0
+            shrunk = one
             while True:
-                step, least, squares, curves = repeat(t), one, repeat(0.0), repeat(0.0)
+                step = repeat(t)
+                least = one
+                squares = repeat(0.0)
+                curves = repeat(0.0)
                 for i in range(0, width, WIDTH):
                     factor = one - step * load(curvature, i)
                     factor = factor * factor
@@ -113,7 +129,8 @@ def _iterate(
                     squares += lanes
                     curves += lanes * load(curvature, i)
                 squared, curved = totals(squares, curves)
-                shrunk, t = shrunk * least, 0.0
+                shrunk = shrunk * least
+                t = 0.0
                 if any_below(shrunk, repeat(1 / DRIFT)):
                     break
                 if squared <= goal or epoch == max_epochs:
@@ -124,11 +141,14 @@ def _iterate(
                 if rule == WARM:
                     rung = max(rung - 1, 0)
                     while ladder[rung] * curved > room:
-                        rung, backtracks = rung + 1, backtracks + 1
+                        rung = rung + 1
+                        backtracks = backtracks + 1
                     t = ladder[rung]
                 elif rule == NONMONOTONE:
                     rung = _first_allowed(ladder, rung, curved, room, 2 * allowance)
-                    t, backtracks, allowance = ladder[rung], backtracks + rung, 0.0
+                    t = ladder[rung]
+                    backtracks = backtracks + rung
+                    allowance = 0.0
                     decrease = t * (squared - t * curved / 2)
                     for age in range(memory - 1, 0, -1):
                         heights[run, age] = heights[run, age - 1] + decrease
@@ -138,7 +158,8 @@ def _iterate(
                     backtracks += failed
                 else:
                     t, failed, asked = _wolfe(ladder[0], alpha, beta, floor, squared, curved)
-                    backtracks, slopes = backtracks + failed, slopes + asked
+                    backtracks = backtracks + failed
+                    slopes = slopes + asked
                 if t == 0:
                     status = STEP_UNDERFLOW
                     break
@@ -149,7 +170,10 @@ def _iterate(
                 if grown > DRIFT:
                     break
         places[run, 0] = rung
-        ends[run, 0], ends[run, 1], ends[run, 2], ends[run, 3] = status, epoch, backtracks, slopes
+        ends[run, 0] = status
+        ends[run, 1] = epoch
+        ends[run, 2] = backtracks
+        ends[run, 3] = slopes
 
 
 @kernel
@@ -167,7 +191,8 @@ def _adaptive(t: float, beta: float, floor: float, bound: float) -> tuple[float,
     """Return the step, or 0, and the failed trials. Each cut aims at β times Armijo's bound."""
     failed = 0
     while t > bound and t >= floor:
-        t, failed = max(SHARPEST_CUT * t, beta * bound), failed + 1
+        t = max(SHARPEST_CUT * t, beta * bound)
+        failed = failed + 1
     return t if t >= floor else 0.0, failed
 
 
@@ -178,16 +203,24 @@ def _wolfe(
     """Return the step, or 0, the failed trials, and how many of those cost a gradient."""
     failed = asked = 0
     while t * curved > 2 * (1 - alpha) * squared and t >= floor:
-        t, failed = t / 2, failed + 1
-    best, gained, other = 0.0, 0.0, 2 * t if failed else math.inf
+        t = t / 2
+        failed = failed + 1
+    best = 0.0
+    gained = 0.0
+    other = 2 * t if failed else math.inf
     while t >= floor and abs(other - best) > NARROWEST * best:
-        decrease, slope = t * (squared - t * curved / 2), t * curved - squared
+        decrease = t * (squared - t * curved / 2)
+        slope = t * curved - squared
         if not (decrease >= alpha * t * squared and decrease > gained):
             other = t
         elif abs(slope) <= beta * squared:
             return t, failed, asked
         else:
-            other = best if (slope > 0) == (other > best) else other
-            best, gained, asked = t, decrease, asked + 1
-        t, failed = 2 * t if other == math.inf else (best + other) / 2, failed + 1
+            if (slope > 0) == (other > best):
+                other = best
+            best = t
+            gained = decrease
+            asked = asked + 1
+        t = 2 * t if other == math.inf else (best + other) / 2
+        failed = failed + 1
     return 0.0, failed, asked

@@ -12,44 +12,49 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from ridgelab.numerics.descent.problem import Quadratic, Run, Status
+from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.run import Run, Status
 
 FEWEST_CASES = 12
 NUDGE = np.array([0.1, 0.1, 0.05])
 """The most by which logit α, logit β and log s are moved, as an error in estimating L would."""
-LOWEST, HIGHEST = (1e-4, 1e-12, 0.1), (0.99, 0.97, 1e15)
-ELITE, EXPLORING = 6, 0.4
+LOWEST = (1e-4, 1e-12, 0.1)
+HIGHEST = (0.99, 0.97, 1e15)
+ELITE = 6
+EXPLORING = 0.4
 """How many of the best settings are varied, and the share of the effort spent before that."""
 
 
 class Setting(NamedTuple):
-    """`reach` is the initial step times L."""
+    """α, β and the `reach`, which is the initial step times L."""
 
     alpha: float
     beta: float
     reach: float
 
     def moved(self, by: np.ndarray) -> "Setting":
+        """Return the setting with logit α, logit β and log s moved by so much."""
         alpha, beta = expit(logit(self[:2]) + by[:2]).tolist()
         return Setting(alpha, beta, self.reach * math.exp(by[2]))
 
     def tidy(self) -> "Setting":
         """Round it before it is tried, so that what users paste is what was measured."""
-        within = map(min, HIGHEST, map(max, LOWEST, self))
-        return Setting(*(float(f"{v:.{n}g}") for v, n in zip(within, (2, 3, 3), strict=True)))
+        alpha, beta, reach = np.clip(self, LOWEST, HIGHEST)
+        return Setting(float(f"{alpha:.2g}"), float(f"{beta:.3g}"), float(f"{reach:.3g}"))
 
 
-Runner = Callable[[Quadratic, Setting, int | None], Run]
+Runner = Callable[[Objective, Setting, int | None], Run]
 """Runs a setting, for at most so many epochs."""
 
 
 def tune(
-    run: Runner, problems: list[Quadratic], goals: list[float], trials: int, epochs: int
+    run: Runner, objectives: list[Objective], goals: list[float], trials: int, epochs: int
 ) -> tuple[Setting, int]:
     """Return the best setting, and how many were tried before `trials` or `epochs` ran out."""
     random = np.random.RandomState(0)
-    race = _Race(run, problems, goals, random)
-    condition = float(np.median([p.lipschitz / p.curvature.min() for p in problems]))
+    race = _Race(run, objectives, goals, random)
+    spectra = [objective.spectrum_for("Tuning") for objective in objectives]
+    condition = float(np.median([each.lipschitz / each.convexity for each in spectra]))
     race.enter(Setting(0.6, 0.6, condition).tidy())
     for trial in range(1, trials):
         if (effort := max(trial / trials, race.spent / epochs)) >= 1:
@@ -57,22 +62,27 @@ def tune(
         if effort < EXPLORING:
             race.enter(_drawn(random, condition).tidy())
         else:
-            parent = race.best[random.randint(len(race.best))][1]
+            parent = race.best[random.randint(len(race.best))].setting
             race.enter(_varied(random, parent, 1.2 - effort).tidy())
-    return race.best[0][1], len(race.tried)
+    return race.best[0].setting, len(race.tried)
 
 
 def _drawn(random: np.random.RandomState, condition: float) -> Setting:
-    """Half the draws have a short ladder with a rung that is stable, which is below 2/L."""
+    """Draw a setting. Half have a short ladder with a stable rung, which is one below 2/L."""
     alpha = random.uniform(0.01, 0.95) if random.rand() < 0.7 else 10 ** random.uniform(-4, -1)
     reach = math.exp(random.uniform(0, math.log(4 * condition)))
     if random.rand() < 0.5:
         return Setting(alpha, random.uniform(0.01, 0.97), reach)
-    return Setting(alpha, (random.uniform(0.8, 2) / reach) ** (1 / random.geometric(0.4)), reach)
+    stable = random.uniform(0.8, 2)
+    rung = random.geometric(0.4)
+    return Setting(alpha, (stable / reach) ** (1 / rung), reach)
 
 
 def _varied(random: np.random.RandomState, parent: Setting, size: float) -> Setting:
-    """Half the time, keep the lowest useful rung nearly where it is, while the top one moves."""
+    """Draw a setting near another.
+
+    Half the time, keep the lowest useful rung nearly where it is, while the top one moves.
+    """
     by = size * random.randn(3) * [1, 0.5, 0.5] * (random.rand(3) < 0.7)
     child = parent.moved(by)
     rung = math.ceil(math.log(2 / parent.reach) / math.log(parent.beta))
@@ -82,51 +92,66 @@ def _varied(random: np.random.RandomState, parent: Setting, size: float) -> Sett
     return child._replace(beta=(low / child.reach) ** (1 / rung))
 
 
+class _Result(NamedTuple):
+    """A setting that finished the race, with its calls in all and on each case."""
+
+    total: float
+    setting: Setting
+    costs: list[float]
+
+
 class _Race:
-    """`best` has the leaders' total calls, settings, and calls on each case."""
+    """The settings tried so far. A case is an objective, its goal and a nudge."""
 
     def __init__(
         self,
         run: Runner,
-        problems: list[Quadratic],
+        objectives: list[Objective],
         goals: list[float],
         random: np.random.RandomState,
     ) -> None:
-        count = max(len(problems), FEWEST_CASES)
+        count = max(len(objectives), FEWEST_CASES)
         nudges = np.transpose([random.permutation(np.linspace(-by, by, count)) for by in NUDGE])
-        pairs = list(zip(problems, goals, strict=True))
+        pairs = list(zip(objectives, goals, strict=True))
         self.cases = [(*pairs[case % len(pairs)], nudges[case]) for case in range(count)]
-        self.run, self.spent, self.tried = run, 0.0, set[Setting]()
-        self.best: list[tuple[float, Setting, list[float]]] = []
+        self.run = run
+        self.spent = 0.0
+        self.tried = set[Setting]()
+        self.best: list[_Result] = []
 
     def enter(self, setting: Setting) -> None:
+        """Race a setting, and keep it if it is among the best."""
         if setting in self.tried:
             return
         self.tried.add(setting)
         costs: list[float] = []
-        for number, (problem, goal, nudge) in enumerate(self.cases, 1):
+        for number, (objective, goal, nudge) in enumerate(self.cases, 1):
             allowed = self._allowed(number) - sum(costs)
             cap = int(allowed / 2) + 1 if allowed < math.inf else None  # an epoch takes two calls
-            run = self.run(problem, setting.moved(nudge), cap)
+            run = self.run(objective, setting.moved(nudge), cap)
             self.spent += run.epochs + run.backtracks / 20
-            costs.append(_cost(run, problem, goal))
+            costs.append(_cost(run, objective, goal))
             if costs[-1] > allowed:
                 return
-        self.best = sorted([*self.best, (sum(costs), setting, costs)])[:ELITE]
+        self.best = sorted([*self.best, _Result(sum(costs), setting, costs)])[:ELITE]
 
     def _allowed(self, cases: int) -> float:
-        """Luck counts for less with every case, and so the margin narrows."""
+        """Return the most calls that a setting may have spent on so many cases.
+
+        Luck counts for less with every case, and so the margin narrows.
+        """
         if not self.best:
             return math.inf
         total, _, costs = self.best[0]
         return max(sum(costs[:cases]), total * cases / len(costs)) * (1 + 0.7 / math.sqrt(cases))
 
 
-def _cost(run: Run, problem: Quadratic, goal: float) -> float:
-    """A run that hit its cap costs twice what it would at the rate so far."""
+def _cost(run: Run, objective: Objective, goal: float) -> float:
+    """Return a run's calls. One that hit its cap costs twice what it would at the rate so far."""
     if run.status == Status.CONVERGED:
         return run.calls
     if run.status != Status.MAX_EPOCHS:
         return 1e15
-    first = float(np.linalg.norm(problem.gradient))
-    return 2 * run.calls / max(math.log(first / run.grad_norm) / math.log(first / goal), 1e-3)
+    first = objective.first_grad_norm
+    progress = math.log(first / run.grad_norm) / math.log(first / goal)
+    return 2 * run.calls / max(progress, 1e-3)

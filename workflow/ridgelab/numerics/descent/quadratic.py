@@ -1,0 +1,164 @@
+"""Penalised squared error as an objective. A point is w − w* in the Hessian's eigenbasis V."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ridgelab.errors import InputError
+from ridgelab.numerics.descent.line import Line
+from ridgelab.numerics.descent.objective import HessianSpectrum, Minimiser, Objective
+from ridgelab.numerics.linear import ridge
+from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.numerics.rows import Array
+
+WORST_CONDITION = 1e60
+
+FEWEST_COMPONENTS = 50
+"""An epoch on fewer components is no cheaper."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Quadratic(Objective):
+    """J(w) = ‖Zw − y‖² + λ‖w‖² in the basis V, where its Hessian is diagonal."""
+
+    minimiser: Minimiser
+    spectrum: HessianSpectrum
+
+    outside: Array | None = None
+    """What the start has outside the span of V, in the fitted coordinates.
+
+    A penalty makes it one more component. Without one it stays where it is.
+    """
+
+    @classmethod
+    def of(
+        cls,
+        curvature: Array,
+        solution: Array,
+        *,
+        minimum: float = 0.0,
+        lam: float = 0.0,
+        start: Array | None = None,
+        outside: Array | None = None,
+    ) -> Self:
+        """Make it from its eigenvalues and w*. Descent begins at w = `start`, or at 0."""
+        error = -solution if start is None else start - solution
+        return cls(
+            start=error,
+            minimiser=Minimiser(solution, minimum),
+            spectrum=HessianSpectrum(curvature, curvature * error, is_constant=True),
+            lam=lam,
+            outside=outside,
+        )
+
+    def value(self, point: Array) -> float:
+        values, _ = self.levels(point[None])
+        return float(values[0])
+
+    def gradient(self, point: Array) -> Array:
+        return self.spectrum.curvature * point
+
+    def along(self, point: Array, gradient: Array, direction: Array, min_step: float) -> Line:
+        bend = float(direction @ (self.spectrum.curvature * direction))
+        return Parabola(gradient, direction, min_step, bend)
+
+    def errors(self, points: Array) -> Array:
+        return points
+
+    def levels(self, errors: Array) -> tuple[Array, Array]:
+        gaps = np.square(errors) @ self.spectrum.curvature / 2
+        return self.minimum + gaps, gaps
+
+    def coefficients(self, features: Spectrum, errors: Array) -> Array:
+        within = replace(features, v=self.basis(features.v))
+        moving = within.in_original_units(self.minimiser.weights + errors)
+        return moving + self.resting / features.scale
+
+    def nudged(self, factors: Array) -> Self:
+        curvature = self.spectrum.curvature * factors
+        spectrum = replace(self.spectrum, curvature=curvature, gradient=curvature * self.start)
+        return replace(self, spectrum=spectrum)
+
+    @property
+    def entries(self) -> int:
+        return 0
+
+    def affords(self, work: int) -> int:
+        return work // max(len(self.start), FEWEST_COMPONENTS)
+
+    def basis(self, v: Array) -> Array:
+        """Return V, with one more column if the start has a part outside it that moves."""
+        if self.outside is None or not self.lam:
+            return v
+        return np.column_stack([v, self.outside / np.linalg.norm(self.outside)])
+
+    @property
+    def resting(self) -> Array | float:
+        """The part of w, in the fitted coordinates, that descent never moves."""
+        return 0.0 if self.outside is None or self.lam else self.outside
+
+
+class Parabola(Line):
+    """Two numbers give every value along the line, and no two values of J are subtracted."""
+
+    def __init__(self, gradient: Array, direction: Array, min_step: float, bend: float) -> None:
+        super().__init__(gradient, direction, min_step)
+        self._bend = bend
+
+    def _decrease(self, t: float) -> float:
+        return t * (self.rate - t * self._bend / 2)
+
+    def _slope(self, t: float) -> float:
+        return t * self._bend - self.rate
+
+    def _curvature(self) -> float:
+        return self._bend
+
+
+def quadratic(features: Spectrum, lam: float, start: float | list[float] = 0) -> Quadratic:
+    """Pose ridge regression, or refuse it if it has no minimum.
+
+    `start` has coefficients in original units: one for all features, or one for each.
+    """
+    _require_minimum(features, lam)
+    curvature = 2 * (features.sigma**2 + lam)
+    solution = ridge.components(features, np.array([lam]))[0]
+    minimum = features.residual + (2 * lam * features.projection**2 / curvature).sum()
+
+    inside = outside = None
+    if np.any(start):
+        inside, outside = _split(np.array(start) * features.scale, features)
+        if outside is not None and lam:
+            curvature = np.append(curvature, 2 * lam)
+            solution = np.append(solution, 0)
+            inside = np.append(inside, np.linalg.norm(outside))
+
+    if curvature.max() > WORST_CONDITION * curvature.min():
+        raise InputError(
+            f"Descent handles condition numbers up to {WORST_CONDITION:g}. "
+            "Raise descent.lambda, or set data.standardize to true."
+        )
+    return Quadratic.of(
+        curvature, solution, minimum=float(minimum), lam=lam, start=inside, outside=outside
+    )
+
+
+def _require_minimum(features: Spectrum, lam: float) -> None:
+    if features.rank == 0:
+        raise InputError("Every feature is constant on the training rows: there is nothing to fit.")
+    if not ridge.has_minimum(features, lam):
+        allowed = f"above {-(features.sigma[-1] ** 2):.6g}" if features.full_rank else "at least 0"
+        raise InputError(
+            f"At λ = {lam:g} the objective has no minimum to descend to. "
+            f"For this data, descent.lambda must be {allowed}."
+        )
+
+
+def _split(weights: Array, features: Spectrum) -> tuple[Array, Array | None]:
+    """Return the components of some weights along V, and any part that lies outside its span."""
+    inside = weights @ features.v
+    outside = weights - features.v @ inside
+    if features.full_rank or np.linalg.norm(outside) <= 1e-12 * np.linalg.norm(weights):
+        return inside, None
+    return inside, outside
