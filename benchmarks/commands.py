@@ -13,10 +13,12 @@ from timing import SNAKEMAKE, STUDY, command, row
 
 
 def measure():
+    """Yield this part's rows of the table."""
     with tempfile.TemporaryDirectory() as scratch:
 
         def run(name, *words, cores=8, compiled="warm"):
-            (folder := Path(scratch, name)).mkdir(exist_ok=True)
+            folder = Path(scratch, name)
+            folder.mkdir(exist_ok=True)
             return command(
                 [*STUDY, "--cores", cores, *words], folder, NUMBA_CACHE_DIR=f"{scratch}/{compiled}"
             )
@@ -27,28 +29,38 @@ def measure():
 
 
 def cold(run, scratch):
-    loop = [scaled_seconds(peers.numpy_loop, 100)]
-    descent = statistics.median(
-        run(f"descent{k}", "descent", compiled=f"cold{k}").seconds for k in range(3)
-    )
+    """Time runs from nothing beside the NumPy loop."""
+    before = scaled_seconds(peers.numpy_loop, 100)
+    colds = [run(f"descent{turn}", "descent", compiled=f"cold{turn}") for turn in range(3)]
+    descent = statistics.median(each.seconds for each in colds)
     whole = run("study").seconds
-    loop = statistics.mean([*loop, scaled_seconds(peers.numpy_loop, 100)])
+    after = scaled_seconds(peers.numpy_loop, 100)
+    loop = (before + after) / 2
     table = pd.read_parquet(scratch / "study/results/tables/descent.parquet")
     assert table.backtracks.sum() == sum(cell.backtracks for cell in both_grids())
-    yield row("Cold `snakemake descent`", descent, "NumPy loop*", loop, "≥ 60×")
-    yield row("Cold `snakemake`, the whole study", whole, "NumPy loop*", loop, "≥ 20×")
+    yield row(
+        "Cold `snakemake descent`", ours=descent, beside="NumPy loop*", other=loop, target="≥ 60×"
+    )
+    yield row(
+        "Cold `snakemake`, the whole study",
+        ours=whole,
+        beside="NumPy loop*",
+        other=loop,
+        target="≥ 20×",
+    )
 
 
 def edits(run, scratch):
+    """Time a run with nothing to do, one with a new β, and one with ten times the cells."""
     (scratch / "Snakefile").write_text("rule one:\n    output: touch('done')\n")
     trivial = [command([*SNAKEMAKE, "--cores", 8], scratch).seconds for _ in range(4)][1:]
     idle = statistics.median(run("study").seconds for _ in range(3))
     yield row(
         "Nothing to do",
-        idle,
-        "a one-rule Snakefile",
-        statistics.median(trivial),
-        "≤ 3×",
+        ours=idle,
+        beside="a one-rule Snakefile",
+        other=statistics.median(trivial),
+        target="≤ 3×",
         faster=False,
     )
 
@@ -57,26 +69,33 @@ def edits(run, scratch):
     before = {path: path.stat().st_mtime_ns for path in figures.glob("*.png")}
     added = run("study", *more).seconds
     changed = [path for path, time in before.items() if path.stat().st_mtime_ns != time]
-    redrawn = run(
-        "study", *more, "--forcerun", *(f"figure_{path.stem}" for path in changed)
-    ).seconds
+    rules = [f"figure_{path.stem}" for path in changed]
+    redrawn = run("study", *more, "--forcerun", *rules).seconds
     yield row(
         "Adding a β",
-        added,
-        f"its {len(changed)} figures and the report",
-        redrawn,
-        "little more",
+        ours=added,
+        beside=f"its {len(changed)} figures and the report",
+        other=redrawn,
+        target="little more",
         faster=False,
     )
 
     few = run("few", "descent").seconds
-    many = run(
-        "many", "descent", "--config", "descent={alphas: {start: 0.1, stop: 0.9, num: 90}}"
-    ).seconds
-    yield row("`snakemake descent`, 1,620 cells", many, "162 cells", few, "≤ 12×", faster=False)
+    denser = "descent={alphas: {start: 0.1, stop: 0.9, num: 90}}"
+    many = run("many", "descent", "--config", denser).seconds
+    yield row(
+        "`snakemake descent`, 1,620 cells",
+        ours=many,
+        beside="162 cells",
+        other=few,
+        target="≤ 12×",
+        faster=False,
+    )
 
 
 def cores(run):
+    """Time the atlas on one core and on two, and check that BLAS adds no threads."""
+
     def atlas(points, cores):
         words = ["atlas_table", "--forcerun", "atlas", "--config", f"atlas={{points: {points}}}"]
         return run("study", *words, cores=cores)
@@ -84,26 +103,30 @@ def cores(run):
     rounds = [(atlas(181, 1), atlas(181, 2), atlas(2, 1)) for _ in range(7)]
     one, two, start = np.median([[each.seconds for each in turn] for turn in rounds], axis=0)
     busy = statistics.median(both.cpu_seconds - tiny.cpu_seconds for _, both, tiny in rounds)
-    yield row("The atlas on two cores, whole command", two, "one core", one, "≥ 1.8×")
-    yield row("The same, less a 2 × 2 atlas's time", two - start, "one core", one - start, "")
-    yield row("The same", two - start, "its own CPU time", busy, "")
+    yield row(
+        "The atlas on two cores, whole command",
+        ours=two,
+        beside="one core",
+        other=one,
+        target="≥ 1.8×",
+    )
+    yield row(
+        "The same, less a 2 × 2 atlas's time",
+        ours=two - start,
+        beside="one core",
+        other=one - start,
+    )
+    yield row("The same", ours=two - start, beside="its own CPU time", other=busy)
 
-    spent = [
-        run(
-            f"blas{n}",
-            "replicate_lambdas_table",
-            "--config",
-            "data={synthetic: {rows: 2000, features: 200}}",
-            "replicates={seeds: 50}",
-            cores=n,
-        ).cpu_seconds
-        for n in (8, 1)
-    ]
+    heavy = ["data={synthetic: {rows: 2000, features: 200}}", "replicates={seeds: 50}"]
+    words = ["replicate_lambdas_table", "--config", *heavy]
+    on_eight = run("blas8", *words, cores=8).cpu_seconds
+    on_one = run("blas1", *words, cores=1).cpu_seconds
     yield row(
         "CPU time of BLAS-heavy jobs, `--cores 8`",
-        spent[0],
-        "`--cores 1`",
-        spent[1],
-        "about 1×",
+        ours=on_eight,
+        beside="`--cores 1`",
+        other=on_one,
+        target="about 1×",
         faster=False,
     )

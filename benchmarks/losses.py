@@ -6,6 +6,7 @@ import tempfile
 import tracemalloc
 import warnings
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -21,13 +22,11 @@ from ridgelab import RidgeClassifier
 from ridgelab.api.arrays import dataset
 from ridgelab.config.schema import TENTHS
 from ridgelab.data.design import Outcome
+from ridgelab.descent.kernels import kernel_for
+from ridgelab.descent.method import ARMIJO
 from ridgelab.descent.problem import at
-from ridgelab.descent.kernels import Kernel, kernel_for
-from ridgelab.descent.method import ARMIJO, Method, NamedSearch
 from ridgelab.families.registry import family_named
-from ridgelab.numerics.descent.problem import Limits, RunSettings
-from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
-from ridgelab.numerics.descent.run import Run, Status, joined
+from ridgelab.numerics.descent.problem import Limits
 from ridgelab.ridge.in_memory import Regression
 from timing import command, in_turn, row
 
@@ -45,6 +44,7 @@ cat(spent[["elapsed"]], -mean(log(ifelse(y[-rows] == 1, p, 1 - p))))"""
 
 
 def problem(rows):
+    """Draw so many rows to fit, and then `HELD_OUT` more."""
     random = np.random.default_rng(0)
     loadings = random.normal(size=(10, 100))
     weights = random.normal(size=100) / 4
@@ -55,6 +55,7 @@ def problem(rows):
 
 
 def measure():
+    """Yield this part's rows of the table."""
     with threadpool_limits(1):
         yield from choosing()
         yield from growth()
@@ -62,28 +63,36 @@ def measure():
 
 
 def choosing():
+    """Time the choice of λ beside scikit-learn and glmnet."""
     x, y = problem(20_000)
     peer = LogisticRegressionCV(Cs=25, cv=10, scoring="neg_log_loss", max_iter=1000)
+    fits = [partial(model.fit, x[:-HELD_OUT], y[:-HELD_OUT]) for model in (RidgeClassifier(), peer)]
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        times, models = in_turn(
-            *(lambda m=m: m.fit(x[:-HELD_OUT], y[:-HELD_OUT]) for m in (RidgeClassifier(), peer))
-        )
+        times, models = in_turn(*fits)
     ours, theirs = (log_loss(y[-HELD_OUT:], m.predict_proba(x[-HELD_OUT:])) for m in models)
     assert abs(ours / theirs - 1) < 1e-3, "LogisticRegressionCV disagrees"
     name = f"`RidgeClassifier`, 20,000 × 100, held-out log loss {ours:.5f}"
-    yield row(name, times[0], f"`LogisticRegressionCV`, {theirs:.5f}", times[1], "≥ 5×")
+    yield row(
+        name,
+        ours=times[0],
+        beside=f"`LogisticRegressionCV`, {theirs:.5f}",
+        other=times[1],
+        target="≥ 5×",
+    )
     if shutil.which("Rscript"):
         with tempfile.TemporaryDirectory() as scratch:
             np.column_stack([x, y]).tofile(Path(scratch, "rows"))
             runs = [command(["Rscript", "-e", GLMNET], scratch).output.split() for _ in range(3)]
         seconds, theirs = np.median(np.array(runs, float), axis=0)
         assert abs(ours / theirs - 1) < 1e-2, "cv.glmnet disagrees"
-        yield row(name, times[0], f"`cv.glmnet`, {theirs:.5f}", seconds, "")
+        yield row(name, ours=times[0], beside=f"`cv.glmnet`, {theirs:.5f}", other=seconds)
     else:
         print("Rscript is absent, so cv.glmnet is left out.", file=sys.stderr)
 
 
 def growth():
+    """Time a fit on ten times the rows."""
+
     def fit(rows):
         x, y = problem(rows)
         tracemalloc.start()
@@ -92,13 +101,14 @@ def growth():
         tracemalloc.stop()
         return seconds, peak
 
-    (small, little) = fit(20_000)
-    (large, much) = fit(200_000)
+    small, little = fit(20_000)
+    large, much = fit(200_000)
     name = f"The same on 200,000 rows, in {much / little:.1f}× the memory"
-    yield row(name, large, "20,000 rows", small, "about 10×", faster=False)
+    yield row(name, ours=large, beside="20,000 rows", other=small, target="about 10×", faster=False)
 
 
 def grid():
+    """Time Armijo's grid on the breast-cancer table beside a NumPy loop."""
     x, y = load_breast_cancer(return_X_y=True)
     data = dataset(x, y, None)
     data = replace(data, design=replace(data.design, outcome=Outcome(family_named("binomial"))))
@@ -106,20 +116,32 @@ def grid():
     z = np.column_stack([(x - x.mean(axis=0)) / x.std(axis=0), np.ones(len(y))])
 
     def ours(limits):
-        return [run for b in TENTHS for run in kernel_for(ARMIJO, posed, limits).descend(TENTHS, b)]
+        kernel = kernel_for(ARMIJO, posed, limits)
+        return [run for beta in TENTHS for run in kernel.descend(TENTHS, beta)]
 
     def theirs(epochs):
-        return [peers.logistic_loop(z, y, 1.0, a, b, epochs) for b, a in product(TENTHS, TENTHS)]
+        pairs = product(TENTHS, TENTHS)
+        return [peers.logistic_loop(z, y, 1.0, alpha, beta, epochs) for beta, alpha in pairs]
 
-    agreed = [run.backtracks for run in ours(Limits(1.0, 1e-16, AGREED, 0.0))]
+    fixed_epochs = Limits(initial_step=1.0, min_step=1e-16, max_epochs=10_000, tolerance=0.0)
+    to_tolerance = replace(fixed_epochs, max_epochs=100_000, tolerance=1e-8, relative=True)
+    agreed = [run.backtracks for run in ours(fixed_epochs.within(AGREED))]
     assert agreed == theirs(AGREED), "the NumPy loop disagrees"
+
     # In float64 the peer stalls before the study's tolerance, so its first epochs are scaled up.
-    modes = [Limits(1.0, 1e-16, 10_000, 0.0), Limits(1.0, 1e-16, 100_000, 1e-8, relative=True)]
-    (fixed, reaching, peer), (*runs, backtracks) = in_turn(
-        *(lambda limits=limits: ours(limits) for limits in modes), lambda: theirs(SAMPLED)
+    times, results = in_turn(
+        partial(ours, fixed_epochs), partial(ours, to_tolerance), partial(theirs, SAMPLED)
     )
-    each = peer / (sum(backtracks) + SAMPLED * len(backtracks))
-    long, short = (each * sum(run.epochs + run.backtracks for run in some) for some in runs)
+    fixed, reaching, peer = times
+    *grids, backtracks = results
+    per_trial = peer / (sum(backtracks) + SAMPLED * len(backtracks))
+    long, short = (per_trial * sum(run.epochs + run.backtracks for run in runs) for runs in grids)
     name = "Armijo's grid on the breast-cancer table"
-    yield row(f"{name}, both modes", fixed + reaching, "NumPy loop*", long + short, "≥ 50×")
-    yield row(f"{name}, to the tolerance", reaching, "NumPy loop*", short, "")
+    yield row(
+        f"{name}, both modes",
+        ours=fixed + reaching,
+        beside="NumPy loop*",
+        other=long + short,
+        target="≥ 50×",
+    )
+    yield row(f"{name}, to the tolerance", ours=reaching, beside="NumPy loop*", other=short)

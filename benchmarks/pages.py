@@ -1,23 +1,33 @@
 """The model page of the Ames houses, from nothing, beside a Snakefile of one rule."""
 
-import statistics
-import sys
 import tempfile
 from pathlib import Path
 
-from timing import ROOT, SNAKEMAKE, command, row
+import numpy as np
+
+from timing import RIDGELAB, ROOT, SNAKEMAKE, command, row
 
 AMES = ROOT.parent / "shared" / "data" / "real" / "ames_train.csv"
 
 
-def measure():
-    def turn():
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "Snakefile").write_text("rule one:\n    output: touch('done')\n")
-            trivial = command([*SNAKEMAKE, "--cores", 8], folder).seconds
-            words = [Path(sys.executable).with_name("ridgelab"), "run", AMES, "--target", "price"]
-            return command([*words, "model"], folder).seconds, trivial
+def turn():
+    """Return the seconds of the model page and of the one rule, in a new folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "Snakefile").write_text("rule one:\n    output: touch('done')\n")
+        trivial = command([*SNAKEMAKE, "--cores", 8], folder)
+        ours = command([RIDGELAB, "run", AMES, "--target", "price", "model"], folder)
+    return ours.seconds, trivial.seconds
 
+
+def measure():
+    """Yield this part's rows of the table."""
     if AMES.exists():
-        ours, trivial = map(statistics.median, zip(*(turn() for _ in range(5)), strict=True))
-        yield row("Ames's model page", ours, "a one-rule Snakefile", trivial, "≤ 6×", faster=False)
+        ours, trivial = np.median([turn() for _ in range(5)], axis=0)
+        yield row(
+            "Ames's model page",
+            ours=ours,
+            beside="a one-rule Snakefile",
+            other=trivial,
+            target="≤ 6×",
+            faster=False,
+        )

@@ -6,27 +6,36 @@ from threadpoolctl import threadpool_limits
 
 from ridgelab.config.schema import TENTHS, Synthetic
 from ridgelab.numerics.descent import exact
-from ridgelab.numerics.descent.problem import Limits, RunSettings
-from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
-from ridgelab.numerics.descent.run import Run, Status, joined
+from ridgelab.numerics.descent.problem import Limits
+from ridgelab.numerics.descent.quadratic import quadratic
 from ridgelab.numerics.linear.factor import factorise, merge
 from ridgelab.numerics.linear.spectrum import decompose
 from ridgelab.numerics.synthetic import Recipe, generate
 from timing import in_turn
 
+
+def spectrum_of(rows):
+    """Decompose some rows as the study does, with no intercept and no scaling."""
+    factor = merge(factorise([rows], False).folds)
+    return decompose(factor, intercept=False, standardize=False)
+
+
 LAM = 1.2
 ROWS = generate(Recipe(**Synthetic().model_dump()), 0.3, 10)[0].training()
 X = ROWS.values[:, :-1].copy()
 Y = ROWS.values[:, -1].copy()
-SPECTRUM = decompose(merge(factorise([ROWS], False).folds), False, False)
+SPECTRUM = spectrum_of(ROWS)
 PROBLEM = quadratic(SPECTRUM, LAM)
 PAIRS = list(product(TENTHS, TENTHS))
-MODES = [Limits(1.0, 1e-16, 10_000, 0.0), Limits(1.0, 1e-16, 1_000_000, 1e-3)]
+FIXED_EPOCHS = Limits(initial_step=1.0, min_step=1e-16, max_epochs=10_000, tolerance=0.0)
+TO_TOLERANCE = Limits(initial_step=1.0, min_step=1e-16, max_epochs=1_000_000, tolerance=1e-3)
+MODES = [FIXED_EPOCHS, TO_TOLERANCE]
 AGREED = 30
 """Epochs over which every count must agree. From about 50, a peer's rounding decides some tests."""
 
 
 def both_grids():
+    """Run the default grid in both stopping modes."""
     return [
         run
         for limits in MODES
@@ -36,6 +45,7 @@ def both_grids():
 
 
 def trials(runs):
+    """Count the steps that some runs tried."""
     return sum(run.epochs + run.backtracks for run in runs)
 
 
@@ -46,12 +56,14 @@ def sample(peer, epochs):
         with threadpool_limits(1):
             return [peer(X, Y, LAM, alpha, beta, epochs) for alpha, beta in PAIRS]
 
-    limits = Limits(1.0, 1e-16, AGREED, 0.0)
+    limits = FIXED_EPOCHS.within(AGREED)
     ours = [exact.descend(PROBLEM, [alpha], beta, limits)[0].backtracks for alpha, beta in PAIRS]
     assert backtracks(AGREED) == ours, f"{peer.__name__} disagrees"
     return backtracks, sum(backtracks()) + epochs * len(PAIRS)
 
 
 def scaled_seconds(peer, epochs):
+    """Estimate a peer's time for both grids from so many epochs of each cell."""
     run, sampled = sample(peer, epochs)
-    return in_turn(run)[0][0] * trials(both_grids()) / sampled
+    (seconds,), _ = in_turn(run)
+    return seconds * trials(both_grids()) / sampled

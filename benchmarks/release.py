@@ -29,18 +29,34 @@ def in_turns(words, rounds, idle=3):
 
 
 def measure():
+    """Yield this part's rows of the table."""
     cold, idle = in_turns([], rounds=3)
-    yield row("The whole study", cold[0], "the release", cold[1], "≤ 1×", faster=False)
-    yield row("Nothing to do", idle[0], "the release", idle[1], "≤ 1×", faster=False)
+    yield row(
+        "The whole study",
+        ours=cold[0],
+        beside="the release",
+        other=cold[1],
+        target="≤ 1×",
+        faster=False,
+    )
+    yield row(
+        "Nothing to do",
+        ours=idle[0],
+        beside="the release",
+        other=idle[1],
+        target="≤ 1×",
+        faster=False,
+    )
     with tempfile.TemporaryDirectory() as folder:
-        tall.write_table(table := Path(folder, "tall.parquet"), 1)
+        table = Path(folder, "tall.parquet")
+        tall.write_table(table, millions=1)
         words = ["data", "--config", f"data={{path: {table}, target: y}}"]
         cold, _ = in_turns(words, rounds=5, idle=0)
     yield row(
         "Reading 1,000,000 × 100 from Parquet",
-        cold[0],
-        "the release",
-        cold[1],
-        "≤ 1×",
+        ours=cold[0],
+        beside="the release",
+        other=cold[1],
+        target="≤ 1×",
         faster=False,
     )

@@ -10,6 +10,7 @@ from timing import STUDY, command, row
 
 
 def measure():
+    """Yield this part's rows of the table."""
     with tempfile.TemporaryDirectory() as folder:
         recipe = "data={synthetic: {rows: 4000, features: 2000}}"
         ours = command([*STUDY, "--cores", os.cpu_count(), "--config", recipe], folder)
@@ -17,4 +18,11 @@ def measure():
     start = time.perf_counter()
     np.linalg.svd(x, full_matrices=False)
     svd = time.perf_counter() - start
-    yield row("The whole study, 4,000 × 2,000", ours.seconds, "one SVD", svd, "≤ 20×", faster=False)
+    yield row(
+        "The whole study, 4,000 × 2,000",
+        ours=ours.seconds,
+        beside="one SVD",
+        other=svd,
+        target="≤ 20×",
+        faster=False,
+    )

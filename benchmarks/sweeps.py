@@ -8,6 +8,8 @@ from timing import STUDY, command, row
 
 
 def measure():
+    """Yield this part's rows of the table."""
+
     def timed(points):
         sweep = f"sweep={{data.synthetic.seed: {{start: 1, stop: {points}, step: 1}}}}"
         with tempfile.TemporaryDirectory() as scratch:
@@ -16,9 +18,21 @@ def measure():
         return cold, statistics.median(idle)
 
     timed(1)  # compile
-    one = timed(1)
-    many = timed(200)
+    one_cold, one_idle = timed(1)
+    many_cold, many_idle = timed(200)
     yield row(
-        "A sweep of 200 seeds, from nothing", many[0], "one seed", one[0], "< 10×", faster=False
+        "A sweep of 200 seeds, from nothing",
+        ours=many_cold,
+        beside="one seed",
+        other=one_cold,
+        target="< 10×",
+        faster=False,
     )
-    yield row("The same, with nothing to do", many[1], "one seed", one[1], "< 3×", faster=False)
+    yield row(
+        "The same, with nothing to do",
+        ours=many_idle,
+        beside="one seed",
+        other=one_idle,
+        target="< 3×",
+        faster=False,
+    )

@@ -22,7 +22,9 @@ CONFIG = {
 IN_MEMORY = """import numpy, pandas, time
 from {} import RidgeCV
 table = pandas.read_parquet("tall.parquet")
-y, x, start = table.pop("y").to_numpy(), table.to_numpy(), time.perf_counter()
+y = table.pop("y").to_numpy()
+x = table.to_numpy()
+start = time.perf_counter()
 del table
 fit = RidgeCV(numpy.logspace(-2, 4, 100), {}).fit(x, y)
 print(time.perf_counter() - start, numpy.ravel(fit.{})[0], *numpy.ravel(fit.coef_))"""
@@ -42,6 +44,7 @@ HIMALAYA = [sys.executable, "-c", IN_MEMORY.format("himalaya.ridge", BATCHED, "b
 
 
 def write_table(path, millions):
+    """Write a table of so many million rows, with its config beside it."""
     random = np.random.default_rng(0)
     loadings = random.normal(size=(COLUMNS, 10))
     weights = random.normal(size=COLUMNS)
@@ -55,6 +58,7 @@ def write_table(path, millions):
 
 
 def cold(folder, *words, prefix=()):
+    """Run `snakemake ridge` from nothing. `prefix` is a command to run it under."""
     for made in ("results", ".snakemake"):
         shutil.rmtree(folder / made, ignore_errors=True)
     os.sync()  # or the table would still be going to disk during our run, but not the peer's
@@ -62,6 +66,7 @@ def cold(folder, *words, prefix=()):
 
 
 def beside(folder, peers):
+    """Time our run and each peer's, and check that their fits agree."""
     ours = cold(folder)
     table = pd.read_parquet(folder / "tall.parquet").to_numpy()
     model = pd.read_parquet(folder / "results/tables/model.parquet").ridge[1:].to_numpy()
@@ -74,12 +79,20 @@ def beside(folder, peers):
             own, other = (np.std(table[:, -1] - table[:, :-1] @ w) for w in (model, theirs))
             assert 0.98 < own / other < 1.005, f"{peer} disagrees"
             target = "≥ 20×, under 1 GB" if "RidgeCV" in peer else "> 1×"
-            yield row(name, ours.seconds, f"{peer}, {run.gigabytes:.1f} GB", seconds, target)
+            yield row(
+                name,
+                ours=ours.seconds,
+                beside=f"{peer}, {run.gigabytes:.1f} GB",
+                other=seconds,
+                target=target,
+            )
 
 
 def measure():
+    """Yield this part's rows of the table."""
     with tempfile.TemporaryDirectory() as scratch:
-        write_table(path := Path(scratch, "tall.parquet"), 1)
+        path = Path(scratch, "tall.parquet")
+        write_table(path, millions=1)
         yield from beside(path.parent, PEERS)
         pd.read_parquet(path)[:10_000].to_parquet(path)
         yield from beside(path.parent, {"himalaya": HIMALAYA})

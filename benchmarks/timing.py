@@ -11,13 +11,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
+RIDGELAB = Path(sys.executable).with_name("ridgelab")
 STUDY = [*SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
 
 # A child's peak memory starts from its parent's, so a small process stands between.
 WATCH = """import json, resource, subprocess, sys, time
 start = time.perf_counter()
 done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
-seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+seconds = time.perf_counter() - start
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
 if done.returncode:
     sys.exit(done.stdout + done.stderr)
 print(json.dumps([seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6, done.stdout]))"""
@@ -25,6 +27,8 @@ print(json.dumps([seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6, 
 
 @dataclass(frozen=True)
 class Usage:
+    """What a command cost, and what it printed."""
+
     seconds: float
     cpu_seconds: float
     gigabytes: float
@@ -32,10 +36,10 @@ class Usage:
 
 
 def command(words, folder, **environment):
+    """Run a command in a folder, with further variables in its environment."""
     watched = [sys.executable, "-c", WATCH, *map(str, words)]
-    return Usage(
-        *json.loads(subprocess.check_output(watched, cwd=folder, env=os.environ | environment))
-    )
+    report = subprocess.check_output(watched, cwd=folder, env=os.environ | environment)
+    return Usage(*json.loads(report))
 
 
 def in_turn(*functions, rounds=3):
@@ -50,7 +54,8 @@ def in_turn(*functions, rounds=3):
     return [statistics.median(spent) for spent in times], results
 
 
-def row(measure, ours, beside, other, target, faster=True):
+def row(measure, *, ours, beside, other, target="", faster=True):
+    """Return a row of the table: two times, and how much faster or longer ours is."""
     ratio = other / ours if faster else ours / other
     shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
     kind = "faster" if faster else "as long"

@@ -9,16 +9,12 @@ import numpy as np
 import optuna
 from threadpoolctl import threadpool_limits
 
-from reference import LAM, PROBLEM
+from reference import LAM, PROBLEM, spectrum_of
 from ridgelab.config.schema import Synthetic, Tuning
-from ridgelab.descent.kernels import Kernel, kernel_for
-from ridgelab.descent.method import ARMIJO, Method, NamedSearch
+from ridgelab.descent.method import ARMIJO
 from ridgelab.explanation.tuned import tuned
-from ridgelab.numerics.descent.problem import Limits, RunSettings
-from ridgelab.numerics.descent.quadratic import Quadratic, quadratic
-from ridgelab.numerics.descent.run import Run, Status, joined
-from ridgelab.numerics.linear.factor import factorise, merge
-from ridgelab.numerics.linear.spectrum import decompose
+from ridgelab.numerics.descent.problem import RunSettings
+from ridgelab.numerics.descent.quadratic import quadratic
 from ridgelab.numerics.synthetic import Recipe
 from timing import STUDY, command, row
 
@@ -28,6 +24,7 @@ CAP = 300_000
 
 
 def drawn(seed):
+    """Draw the training rows of one replicate."""
     return replace(Recipe(**Synthetic().model_dump()), seed=seed).draw(0.3, 10)[0].training()
 
 
@@ -40,13 +37,18 @@ def in_numpy(rows, alpha, beta, reach, cap=CAP):
     here = y @ y
     calls = 2
     loops = 0
-    while (norm := np.linalg.norm(slope := 2 * (x.T @ (x @ w - y) + LAM * w))) > 1e-3:
+    while True:
+        slope = 2 * (x.T @ (x @ w - y) + LAM * w)
+        norm = np.linalg.norm(slope)
+        if norm <= 1e-3:
+            return calls, loops, norm
         step = first
         while True:
-            misfit = x @ (trial := w - step * slope) - y
+            trial = w - step * slope
+            misfit = x @ trial - y
             there = misfit @ misfit + LAM * (trial @ trial)
-            calls = calls + 1
-            loops = loops + 1
+            calls += 1
+            loops += 1
             if calls > cap or step < 1e-16:
                 return np.inf, np.inf, norm
             if here - there >= alpha * step * norm**2:
@@ -54,30 +56,31 @@ def in_numpy(rows, alpha, beta, reach, cap=CAP):
             step *= beta
         w = trial
         here = there
-        calls = calls + 1
-    return calls, loops, norm
+        calls += 1
 
 
 def ours():
     """Return the time, with that of drawing and decomposing the replicates, and the setting."""
     start = time.process_time()
-    spectra = (
-        decompose(merge(factorise([drawn(s)], False).folds), False, False) for s in range(50)
-    )
-    problems = {seed: quadratic(spectrum, LAM) for seed, spectrum in enumerate(spectra)}
-    settings = RunSettings(1.0, 1e-16, 1_000_000, 1e-3)
-    found = tuned(PROBLEM, [problems], Searcher(), settings, 25_000_000, Tuning().trials)
-    return time.process_time() - start, [found[k] for k in ("alpha", "beta", "initial_step_l")]
+    replicates = {seed: quadratic(spectrum_of(drawn(seed)), LAM) for seed in range(50)}
+    settings = RunSettings(initial_step=1.0, min_step=1e-16, max_epochs=1_000_000, tolerance=1e-3)
+    found = tuned(PROBLEM, [replicates], ARMIJO, settings, work=25_000_000, trials=Tuning().trials)
+    setting = [found["alpha"], found["beta"], found["initial_step_l"]]
+    return time.process_time() - start, setting
 
 
 def theirs(seconds, seed):
-    """TPE gets the same ranges, and its runs are cut off at twice its best so far."""
+    """Return the setting that TPE finds in so many seconds.
+
+    TPE gets the same ranges, and its runs are cut off at twice its best so far.
+    """
 
     def objective(trial):
         alpha = trial.suggest_float("alpha", 1e-4, 0.95)
         beta = trial.suggest_float("beta", 1e-5, 0.97, log=True)
         reach = trial.suggest_float("reach", 1, 33_000, log=True)
-        calls, _, norm = in_numpy(rows, alpha, beta, reach, cap := min(2 * min(costs), 20_000))
+        cap = min(2 * min(costs), 20_000)
+        calls, _, norm = in_numpy(rows, alpha, beta, reach, cap)
         costs.append(calls)
         return np.log(calls) if calls < np.inf else np.log(cap) + np.log10(norm / 1e-3)
 
@@ -91,6 +94,7 @@ def theirs(seconds, seed):
 
 
 def beside_optuna():
+    """Try our setting and TPE's on seeds that neither has seen."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     ours()  # compile
     (seconds, setting) = ours()
@@ -118,16 +122,26 @@ def beside_optuna():
 
 
 def added_time():
+    """Time the whole study with and without tuning."""
+
     def whole(*words):
         with tempfile.TemporaryDirectory() as folder:
             return command([*STUDY, "--cores", 8, *words], folder).seconds
 
     turns = [(whole(), whole("--config", "tuning={trials: 0}")) for _ in range(3)]
     tuning, plain = map(statistics.median, zip(*turns, strict=True))
-    yield row("The whole study", tuning, "without tuning", plain, "≤ 1.5×", faster=False)
+    yield row(
+        "The whole study",
+        ours=tuning,
+        beside="without tuning",
+        other=plain,
+        target="≤ 1.5×",
+        faster=False,
+    )
 
 
 def measure():
+    """Yield this part's rows of the table."""
     with threadpool_limits(1):
         yield from beside_optuna()
     yield from added_time()

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from timing import command, row
+from timing import RIDGELAB, command, row
 
 ROWS = 500
 FEATURES = 100_000
-RIDGELAB = Path(sys.executable).with_name("ridgelab")
 LAMBDAS = "numpy.logspace(2, 7, 100)"
 FITS = {
     "RidgeRegressor": (
@@ -25,7 +24,8 @@ FITS = {
 }
 TIMED = """import json, numpy, time
 {}
-x, y = numpy.load("x.npy"), numpy.load("y.npy")
+x = numpy.load("x.npy")
+y = numpy.load("y.npy")
 start = time.perf_counter()
 print(json.dumps([{}, time.perf_counter() - start]))"""
 MANY = """import numpy, pandas, sklearn.linear_model
@@ -35,6 +35,7 @@ print(model.fit(table.filter(like="x"), table.filter(like="y")).alpha_.tolist())
 
 
 def drawn(rows, features, targets):
+    """Draw features with ten common factors, and some targets."""
     random = np.random.default_rng(0)
     x = random.normal(size=(rows, 10)) @ random.normal(size=(10, features))
     x += random.normal(size=x.shape)
@@ -43,13 +44,15 @@ def drawn(rows, features, targets):
 
 
 def median(runs):
+    """Return the middle one of some runs, each of which starts with its seconds."""
     return sorted(runs)[len(runs) // 2]
 
 
 def in_python(folder, features):
     """Return each fit's seconds, gigabytes and λ."""
     x, y = drawn(ROWS, features, 1)
-    np.save(folder / "x.npy", x), np.save(folder / "y.npy", y[:, 0])
+    np.save(folder / "x.npy", x)
+    np.save(folder / "y.npy", y[:, 0])
 
     def once(fit):
         used = command([sys.executable, "-c", TIMED.format(*fit)], folder)
@@ -61,6 +64,8 @@ def in_python(folder, features):
 
 
 def whole(folder, file, targets, *words):
+    """Return the seconds and gigabytes of `ridgelab run … ridge`, from nothing."""
+
     def cold():
         shutil.rmtree(folder / "results", ignore_errors=True)
         flags = [word for name in targets for word in ("--target", name)]
@@ -71,6 +76,7 @@ def whole(folder, file, targets, *words):
 
 
 def wide(folder):
+    """Time 100,000 features beside 10,000, and beside `RidgeCV`."""
     size = 8e-9 * ROWS * FEATURES
     narrow = in_python(folder, FEATURES // 10)
     full = in_python(folder, FEATURES)
@@ -78,8 +84,21 @@ def wide(folder):
     for name, (seconds, gigabytes, lam) in full.items():
         assert abs(np.log10(lam / alpha)) < 5 / 99, "RidgeCV disagrees"
         measure = f"`{name}`, 500 × 100,000, in {gigabytes / size:.1f}× the matrix"
-        yield row(measure, seconds, f"`RidgeCV`, in {memory / size:.1f}×", theirs, "≥ 1×, in ≤ 3×")
-        yield row("The same", seconds, "10,000 features", narrow[name][0], "≤ 10×", faster=False)
+        yield row(
+            measure,
+            ours=seconds,
+            beside=f"`RidgeCV`, in {memory / size:.1f}×",
+            other=theirs,
+            target="≥ 1×, in ≤ 3×",
+        )
+        yield row(
+            "The same",
+            ours=seconds,
+            beside="10,000 features",
+            other=narrow[name][0],
+            target="≤ 10×",
+            faster=False,
+        )
     times = {}
     for features in (FEATURES // 10, FEATURES):
         x, y = drawn(ROWS, features, 1)
@@ -89,10 +108,18 @@ def wide(folder):
     for kind, (seconds, gigabytes) in times[FEATURES].items():
         measure = f"`ridgelab run wide.{kind} ridge`, in {gigabytes / size:.1f}× the matrix"
         less = times[FEATURES // 10][kind][0]
-        yield row(measure, seconds, "10,000 features", less, "≤ 10×, in ≤ 3×", faster=False)
+        yield row(
+            measure,
+            ours=seconds,
+            beside="10,000 features",
+            other=less,
+            target="≤ 10×, in ≤ 3×",
+            faster=False,
+        )
 
 
 def many_targets(folder):
+    """Time 100 targets beside one, and beside `RidgeCV`."""
     x, y = drawn(5000, 200, 100)
     table = pd.DataFrame(x).add_prefix("x")
     targets = pd.DataFrame(y).add_prefix("y")
@@ -101,23 +128,19 @@ def many_targets(folder):
     as_theirs = ["--config", "data.standardize=false", "data.test_fraction=0"]
     whole(folder, "many.parquet", targets, *as_theirs)
     chosen = pd.read_parquet(folder / "results/tables/diagnosis.parquet").selected_lambda
-    peer = median(
-        [
-            (u.seconds, u.gigabytes, u.output)
-            for u in (command([sys.executable, "-c", MANY], folder) for _ in range(3))
-        ]
-    )
-    assert np.abs(np.log10(chosen / json.loads(peer[2]))).max() < 6 / 99, "RidgeCV disagrees"
-    one = whole(folder, "one.parquet", ["y0"])
-    many = whole(folder, "many.parquet", targets)
-    measure = f"`ridgelab run ridge`, 100 targets on 5,000 × 200, in {many[1]:.2f} GB"
-    yield row(measure, many[0], "one target", one[0], "≤ 3×", faster=False)
-    yield row(
-        "The same", many[0], f"`RidgeCV`'s λ alone, in {peer[1]:.2f} GB", peer[0], "", faster=False
-    )
+    peers = [command([sys.executable, "-c", MANY], folder) for _ in range(3)]
+    peer = sorted(peers, key=lambda used: used.seconds)[1]
+    assert np.abs(np.log10(chosen / json.loads(peer.output))).max() < 6 / 99, "RidgeCV disagrees"
+    one, _ = whole(folder, "one.parquet", ["y0"])
+    many, gigabytes = whole(folder, "many.parquet", targets)
+    measure = f"`ridgelab run ridge`, 100 targets on 5,000 × 200, in {gigabytes:.2f} GB"
+    yield row(measure, ours=many, beside="one target", other=one, target="≤ 3×", faster=False)
+    alone = f"`RidgeCV`'s λ alone, in {peer.gigabytes:.2f} GB"
+    yield row("The same", ours=many, beside=alone, other=peer.seconds, faster=False)
 
 
 def measure():
+    """Yield this part's rows of the table."""
     for part in (wide, many_targets):
         with tempfile.TemporaryDirectory() as scratch:
             yield from part(Path(scratch))

@@ -12,6 +12,7 @@ SPREAD = {"lower_decile": 0.1, "median": 0.5, "upper_decile": 0.9}
 
 
 def tables(descent: pd.DataFrame, replicates: pd.DataFrame, atlas: pd.DataFrame) -> Tables:
+    """Make the tables `cell_summary` and `recommendation`."""
     single = to_tolerance(descent)
     repeated = with_costs(replicates)
     dense = with_costs(atlas)
@@ -39,6 +40,7 @@ def tables(descent: pd.DataFrame, replicates: pd.DataFrame, atlas: pd.DataFrame)
 
 
 def _across_seeds(runs: pd.DataFrame, goal: str) -> pd.DataFrame:
+    """Summarise each cell's cost over the replicates."""
     costs = runs.pivot(index=PAIR, columns="seed", values=goal)
     if costs.empty:
         names = [*SPREAD, "median_rank", "win_share", "converged_share"]
@@ -55,6 +57,7 @@ def _across_seeds(runs: pd.DataFrame, goal: str) -> pd.DataFrame:
 
 
 def _nearby(atlas: pd.DataFrame, goal: str, alpha: float, beta: float) -> float:
+    """Return the median cost of a cell's neighbours."""
     apart = np.maximum(abs(atlas.alpha.to_numpy() - alpha), abs(atlas.beta.to_numpy() - beta))
     costs = atlas[goal].to_numpy()[apart <= NEIGHBOURHOOD + 1e-9]
     return float(np.median(costs)) if len(costs) else np.nan

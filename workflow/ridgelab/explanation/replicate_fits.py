@@ -21,7 +21,7 @@ MOST_IF_WIDE = 1000
 
 @dataclass(frozen=True)
 class Refit:
-    """`weights` has one row for each feature, and the columns `WEIGHTS`."""
+    """One replicate's fit. `weights` has a row for each feature, and the columns `WEIGHTS`."""
 
     seed: int
     optima: dict[str, Choice | None]
@@ -61,17 +61,12 @@ def _weights(drawn: Regression) -> Array:
 
 
 def tables(batches: list[list[Refit]], data: Dataset) -> Tables:
+    """Make the tables `replicate_lambdas` and `replicate_coefficients`."""
     refits = [refit for batch in batches for refit in batch]
     features = data.design.features
     values = np.array([refit.weights for refit in refits])
-    if data.reduction and refits:  # keep the features that are largest on average
-        fitted = values[..., :2].transpose(2, 0, 1).reshape(-1, data.width)
-        expanded = data.expanded(fitted).reshape(2, len(refits), -1)
-        sizes = np.abs(np.nan_to_num(expanded[0]).sum(axis=0)) * data.reduction.scale
-        kept = np.sort(np.argsort(-sizes, kind="stable")[:MOST_IF_WIDE])
-        features = [features[place] for place in kept]
-        shown = expanded[..., kept]
-        values = np.stack([*shown, np.full(shown.shape[1:], np.nan)], axis=-1)
+    if data.reduction and refits:
+        features, values = _largest(values, data, data.reduction.scale)
     choices = [
         (refit.seed, name, choice and choice.lam, bool(choice and choice.at_edge))
         for refit in refits
@@ -84,3 +79,15 @@ def tables(batches: list[list[Refit]], data: Dataset) -> Tables:
         "replicate_lambdas": pd.DataFrame(choices, columns=list(CHOICES)).astype(CHOICES),
         "replicate_coefficients": weights,
     }
+
+
+def _largest(values: Array, data: Dataset, scale: Array) -> tuple[list[str], Array]:
+    """Expand a wide table's weights, and keep the features that are largest on average."""
+    fitted = values[..., :2].transpose(2, 0, 1).reshape(-1, data.width)
+    ridge, unpenalised = data.expanded(fitted).reshape(2, len(values), -1)
+    sizes = np.abs(np.nan_to_num(ridge).sum(axis=0)) * scale
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:MOST_IF_WIDE])
+    features = data.design.features
+    no_truth = np.full((len(values), len(kept)), np.nan)
+    shown = np.stack([ridge[:, kept], unpenalised[:, kept], no_truth], axis=-1)
+    return [features[place] for place in kept], shown

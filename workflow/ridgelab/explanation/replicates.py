@@ -20,7 +20,7 @@ HANDFUL = 10
 
 @dataclass(frozen=True)
 class Drawing:
-    """With no `recipe`, a table is thinned to about `max_rows` and resampled."""
+    """How replicates are made. With no `recipe`, a table is thinned to `max_rows` and resampled."""
 
     recipe: Recipe | InverseProblem | None
     test_fraction: float
@@ -32,6 +32,7 @@ class Drawing:
     many: bool = False
 
     def stride(self, data: Dataset) -> int:
+        """Return how many of the table's rows there are for each one that is kept."""
         return thinning.stride_for(data, self.max_rows)
 
     def seconds(self, data: Dataset) -> float:
@@ -42,8 +43,12 @@ class Drawing:
         return fitting_seconds(rows, data.width, self.folds + 1)
 
     def affordable(self, data: Dataset) -> int:
-        """Where many were asked for, a handful would show no spread and cost minutes each."""
-        count = int(60 * self.max_minutes / (seconds := self.seconds(data)))
+        """Return how many replicates fit in the time.
+
+        Where many were asked for, a handful would show no spread and cost minutes each.
+        """
+        seconds = self.seconds(data)
+        count = int(60 * self.max_minutes / seconds)
         return 0 if self.many and count < HANDFUL and seconds > 60 else count
 
 
@@ -58,15 +63,7 @@ def replicates(
 ) -> Iterator[tuple[int, Regression]]:
     """Yield the affordable seeds among some, each with the regression on its data."""
     seeds = range(first, min(last + 1, drawing.affordable(data)))
-    if recipe := drawing.recipe:
-        split = drawing.test_fraction, drawing.folds
-        draws = (Dataset.holding(*replace(recipe, seed=s).draw(*split)) for s in seeds)
-    elif seeds:
-        pool = thinning.pool(data, drawing.max_rows, thinned)
-        units = None if data.units.codes is None else data.units.codes[pool.places]
-        draws = (data.like(resample.bootstrap(pool, seed, units)) for seed in seeds)
-    for seed in seeds:
-        drawn = next(draws)
+    for seed, drawn in zip(seeds, _draws(data, drawing, seeds, thinned), strict=False):
         if drawn.family.is_quadratic or _leaves_its_bounds(drawn):
             regression = Regression(
                 drawn,
@@ -78,6 +75,20 @@ def replicates(
                 is_trial=True,
             )
             yield seed, regression
+
+
+def _draws(
+    data: Dataset, drawing: Drawing, seeds: range, thinned: list[Rows | None]
+) -> Iterator[Dataset]:
+    if recipe := drawing.recipe:
+        for seed in seeds:
+            drawn = replace(recipe, seed=seed).draw(drawing.test_fraction, drawing.folds)
+            yield Dataset.holding(*drawn)
+        return
+    pool = thinning.pool(data, drawing.max_rows, thinned)
+    units = None if data.units.codes is None else data.units.codes[pool.places]
+    for seed in seeds:
+        yield data.like(resample.bootstrap(pool, seed, units))
 
 
 def _leaves_its_bounds(data: Dataset) -> bool:

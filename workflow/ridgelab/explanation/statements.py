@@ -25,7 +25,8 @@ def _timid(table: pd.DataFrame) -> pd.Series:
 
 
 def _typical_cost(run: Evidence) -> float:
-    if not np.isfinite(median := run.costs.total_loops.median()):
+    median = run.costs.total_loops.median()
+    if not np.isfinite(median):
         raise NotApplicable("typical cost, because most cells never reach the tolerance")
     if not median:
         raise NotApplicable("cost to compare, because the start already meets the tolerance")
@@ -187,9 +188,9 @@ def lucky_steps_are_constant(run: Evidence) -> Finding:
     other = cell(spans, 0.5, 0.9)
     if min(lucky["size"], other["size"]) < 10:
         raise NotApplicable("ten or more steps in both cells")
-    (low, high), (lower, higher) = (
-        each[["min", "max"]] * run.tables["objective"].lipschitz.iloc[0] for each in (lucky, other)
-    )
+    lipschitz = run.tables["objective"].lipschitz.iloc[0]
+    low, high = lucky[["min", "max"]] * lipschitz
+    lower, higher = other[["min", "max"]] * lipschitz
     numbers = (
         f"They range from {number(low, 3)}/L to {number(high, 3)}/L, and those of (0.5, 0.9) from "
         f"{number(lower, 3)}/L to {number(higher, 3)}/L."
@@ -321,3 +322,4 @@ QUADRATIC = (
     half_is_a_watershed,
     regularisation_is_needed,
 )
+"""Those that are about squared error alone."""

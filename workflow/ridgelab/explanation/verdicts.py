@@ -21,11 +21,12 @@ class NotApplicable(Exception):
 
 @dataclass(frozen=True)
 class Evidence:
-    """`fixed`, `costs` and `dynamics` have a row for each of Armijo's (α, β), indexed by it."""
+    """The tables of a run. Whatever they lack raises `NotApplicable`."""
 
     tables: Mapping[str, pd.DataFrame]
 
     def choice(self, criterion: str) -> pd.Series:
+        """Return a criterion's row of `lambda_choices`."""
         choices = self.tables["lambda_choices"].set_index("criterion").dropna(subset="lambda")
         if criterion not in choices.index:
             raise NotApplicable(f"λ chosen by {label(criterion)}")
@@ -33,43 +34,52 @@ class Evidence:
 
     @property
     def is_quadratic(self) -> bool:
+        """Whether descent ran on squared error."""
         return is_least_squares(self.tables["objective"])
 
     def of_armijo(self, name: str) -> pd.DataFrame:
+        """Return a table, provided that the run's search is plain Armijo."""
         if (search := self.tables["descent"].search.iloc[0]) != "armijo":
             raise NotApplicable(f"grid of plain Armijo, since descent.search is {search}")
         return self.tables[name]
 
     @cached_property
     def fixed(self) -> pd.DataFrame:
+        """The cells after the fixed epochs, indexed by (α, β)."""
         cells = after_fixed_epochs(self.of_armijo("descent"))
         return cells.reset_index().set_index(PAIR, drop=False)
 
     @cached_property
     def costs(self) -> pd.DataFrame:
+        """The cells that ran to the tolerance, indexed by (α, β)."""
         return to_tolerance(self.of_armijo("descent")).reset_index().set_index(PAIR, drop=False)
 
     @cached_property
     def dynamics(self) -> pd.DataFrame:
+        """The table `dynamics`, indexed by (α, β)."""
         return self.of_armijo("dynamics").set_index(PAIR, drop=False)
 
 
 def cell(table: pd.DataFrame, alpha: float, beta: float) -> pd.Series:
+    """Return the row of one (α, β), which the statement needs."""
     if (alpha, beta) not in table.index:
         raise NotApplicable(f"cell {pair(alpha, beta)}")
     return table.loc[alpha, beta]
 
 
 def some(table: pd.DataFrame, what: str) -> pd.DataFrame:
+    """Return a table that the statement needs some rows of. `what` names such a row."""
     if table.empty:
         raise NotApplicable(what)
     return table
 
 
 def verdict(cases: Iterable[bool]) -> str:
-    """A statement holds if it is true in every case, and partly if in at least half."""
+    """Return `holds` if every case is true, `partly` if at least half are, and else `fails`."""
     outcomes = [bool(case) for case in cases]
-    return "holds" if all(outcomes) else "partly" if 2 * sum(outcomes) >= len(outcomes) else "fails"
+    if all(outcomes):
+        return "holds"
+    return "partly" if 2 * sum(outcomes) >= len(outcomes) else "fails"
 
 
 def over_cells(passes: pd.Series) -> Finding:

@@ -34,6 +34,7 @@ def _progress(descent: pd.DataFrame, objective: pd.DataFrame) -> Progress:
     if digits.notna().all():
         title = f"Gradient norm after {cells.epochs.max():,} epochs"
         return Progress(cells.assign(score=digits.mask(failed)), title, "−log₁₀ ‖∇J‖")
+    # The general loop counts a larger gradient as 0 than the kernels do.
     zero = ZERO_DIGITS if cells.search.iloc[0] in SEARCHES else -np.log10(NOTHING)
     gained = digits.fillna(zero).mask(failed) + np.log10(objective.first_grad_norm.iloc[0] or 1)
     return Progress(
@@ -46,12 +47,23 @@ def _progress(descent: pd.DataFrame, objective: pd.DataFrame) -> Progress:
 
 
 def gradient_map(descent: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    """Map how far each cell gets in the fixed epochs."""
     cells, title, quantity, remark = _progress(descent, objective)
     chart = Chart(f"{titled(title, cells)} (higher is better)", 8, 6)
     known = cells.score.dropna() if cells.score.notna().any() else pd.Series([0.0])
     scale = Normalize(known.min(), max(known.quantile(0.95), known.min() + 0.1))
     (axes,) = chart.panels(1)
-    heat_map(chart, axes, cells, "score", quantity, "{:z.1f}".format, scale, "viridis", "max")
+    heat_map(
+        chart,
+        axes,
+        cells,
+        "score",
+        quantity,
+        text="{:z.1f}".format,
+        scale=scale,
+        colours="viridis",
+        extend="max",
+    )
     best = cells.loc[cells.score.fillna(0).idxmax()]
     chart.caption = (
         f"In {quantity}, the grid's best cell is {pair(best.alpha, best.beta)}, at "
@@ -62,6 +74,7 @@ def gradient_map(descent: pd.DataFrame, objective: pd.DataFrame) -> Chart:
 
 
 def gradient_by_beta(descent: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    """Draw the same against β, with a line for each α."""
     cells, title, quantity, remark = _progress(descent, objective)
     chart = Chart(f"{titled(title, cells)}, against β", 8, 5)
     (axes,) = chart.panels(1)
@@ -80,10 +93,12 @@ def gradient_by_beta(descent: pd.DataFrame, objective: pd.DataFrame) -> Chart:
 
 
 def epochs_map(descent: pd.DataFrame, spread: pd.DataFrame) -> Chart:
+    """Map the epochs to the tolerance."""
     return _cost_map(descent, spread, "epochs", "Epochs to the tolerance")
 
 
 def loops_map(descent: pd.DataFrame, spread: pd.DataFrame) -> Chart:
+    """Map the epochs and backtracks to the tolerance."""
     title = "Total loops (epochs + backtracks) to the tolerance"
     return _cost_map(descent, spread, "total_loops", title)
 
@@ -91,7 +106,8 @@ def loops_map(descent: pd.DataFrame, spread: pd.DataFrame) -> Chart:
 def _cost_map(descent: pd.DataFrame, spread: pd.DataFrame, goal: str, title: str) -> Chart:
     chart = Chart(titled(title, descent), 8, 6)
     cells = to_tolerance(descent).join(spread.set_index(PAIR))
-    heat_map(chart, chart.panels(1)[0], cells.reset_index(), goal, label(goal), ranges=True)
+    (axes,) = chart.panels(1)
+    heat_map(chart, axes, cells.reset_index(), goal, label(goal), ranges=True)
     reached = cells[goal][np.isfinite(cells[goal])]
     if len(reached):
         chart.caption = (

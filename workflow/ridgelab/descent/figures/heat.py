@@ -1,5 +1,6 @@
 """Heat maps over (α, β), with α upward and β rightward."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,9 @@ from ridgelab.descent.costs import LADDERED
 from ridgelab.wording import compact, label, number, short
 
 MOST_ANNOTATED = 14
+MOST_ROOMY = 10
+"""The most cells along a side that have their values written in, and that have room for more."""
+
 COST_COLOURS = "viridis_r"
 CAUSES = {"max_epochs": "capped", "step_underflow": "under-\nflow", "diverged": "diver-\nged"}
 
@@ -30,8 +34,10 @@ def axis_names(cells: pd.DataFrame) -> dict[str, str]:
 
 
 def titled(title: str, cells: pd.DataFrame) -> str:
-    other = len(cells) and (search := cells.search.iloc[0]) != "armijo"
-    return f"{title}, for {short(label(search), 30)}" if other else title
+    """Add the search's name to a title, unless it is plain Armijo."""
+    if cells.empty or cells.search.iloc[0] == "armijo":
+        return title
+    return f"{title}, for {short(label(cells.search.iloc[0]), 30)}"
 
 
 def grid_of(cells: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -47,6 +53,7 @@ def cost_scale(values: pd.DataFrame, ignored: float = 0) -> LogNorm:
 
 
 def cost_bar(bar: Any) -> None:
+    """Give the colour bar of a cost round ticks."""
     wide = bar.vmax > 1000 * bar.vmin
     bar.locator = LogLocator(subs=(1,) if wide else (1, 2, 5))
     bar.minorlocator = NullLocator()
@@ -59,6 +66,7 @@ def heat_map(
     cells: pd.DataFrame,
     column: str,
     quantity: str,
+    *,
     text: Callable[[float], str] = compact,
     scale: Normalize | None = None,
     colours: str = COST_COLOURS,
@@ -73,9 +81,7 @@ def heat_map(
     blank = ~np.isfinite(values)
     annotated = max(values.shape) <= MOST_ANNOTATED
     scale = scale or cost_scale(values)
-    every = {
-        side: -(-size // MOST_ANNOTATED) for side, size in zip("yx", values.shape, strict=True)
-    }
+    rows, columns = values.shape
     sns.heatmap(
         values.clip(lower=scale.vmin).mask(blank),
         ax=axes,
@@ -85,10 +91,10 @@ def heat_map(
         cmap=colours,
         annot=values.mask(blank, 0).map(text) if annotated else None,
         fmt="",
-        annot_kws={"fontsize": 8.5 if values.shape[1] <= 10 else 6.5, "in_layout": False},
-        linewidths=0.5 * annotated,
-        xticklabels=every["x"],
-        yticklabels=every["y"],
+        annot_kws={"fontsize": 8.5 if columns <= MOST_ROOMY else 6.5, "in_layout": False},
+        linewidths=0.5 if annotated else 0,
+        xticklabels=math.ceil(columns / MOST_ANNOTATED),
+        yticklabels=math.ceil(rows / MOST_ANNOTATED),
         cbar_kws={"label": quantity, "extend": extend},
         rasterized=not annotated,
     )
@@ -97,28 +103,38 @@ def heat_map(
     axes.set(**axis_names(cells))
     axes.grid(False)
     axes.tick_params(axis="y", rotation=0)
-    causes = grid_of(cells, "status").to_numpy() if "status" in cells else None
-    for row, place in np.argwhere(blank) if annotated else ():
-        cause = (
-            "not\nreached" if causes is None else CAUSES.get(causes[row, place], causes[row, place])
-        )
-        axes.text(place + 0.5, row + 0.5, cause, ha="center", va="center", size=7.5, color=GREY)
+    if annotated:
+        _write_causes(axes, cells, blank)
     names = {column: quantity}
     if ranges:
-        low, high = (grid_of(cells, f"{column}_{end}").to_numpy() for end in ("low", "high"))
         names |= {f"{column}_low": "nudged, from", f"{column}_high": "nudged, to"}
-        written = list(axes.texts) if max(values.shape) <= 10 else []
-        for (row, place), note in zip(np.argwhere(~blank), written, strict=False):
-            if high[row, place] > 1.01 * low[row, place]:
-                ends = (text(end[row, place]) for end in (low, high))
-                style: Any = {
-                    "ha": "center",
-                    "va": "center",
-                    "size": 5.5,
-                    "color": note.get_color(),
-                }
-                axes.text(place + 0.5, row + 0.78, "–".join(ends), **style)
+        if max(values.shape) <= MOST_ROOMY:
+            _write_ranges(axes, cells, column, text)
     describe_cells(chart, axes, cells, names)
+
+
+def _write_causes(axes: Axes, cells: pd.DataFrame, blank: pd.DataFrame) -> None:
+    statuses = grid_of(cells, "status").to_numpy() if "status" in cells else None
+    for row, place in np.argwhere(blank):
+        status = "not\nreached" if statuses is None else statuses[row, place]
+        cause = CAUSES.get(status, status)
+        axes.text(place + 0.5, row + 0.5, cause, ha="center", va="center", size=7.5, color=GREY)
+
+
+def _write_ranges(
+    axes: Axes, cells: pd.DataFrame, column: str, text: Callable[[float], str]
+) -> None:
+    """Write each range under its cell's value, in the same colour."""
+    low = grid_of(cells, f"{column}_low").to_numpy()
+    high = grid_of(cells, f"{column}_high").to_numpy()
+    written = np.argwhere(np.isfinite(grid_of(cells, column)))
+    for (row, place), value in zip(written, list(axes.texts), strict=False):
+        if high[row, place] > 1.01 * low[row, place]:
+            ends = f"{text(low[row, place])}–{text(high[row, place])}"
+            colour = value.get_color()
+            axes.text(
+                place + 0.5, row + 0.78, ends, ha="center", va="center", size=5.5, color=colour
+            )
 
 
 def describe_cells(chart: Chart, axes: Axes, cells: pd.DataFrame, names: dict[str, str]) -> None:

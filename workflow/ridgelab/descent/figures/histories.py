@@ -1,5 +1,7 @@
 """Runs epoch by epoch, for the fixed number of epochs."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -24,6 +26,7 @@ def _ends(runs: pd.DataFrame, column: str, quantity: str) -> str:
 
 
 def samples(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    """Draw J for a few cells: the whole run, and the stretch in which it settles."""
     runs = histories[histories.view == "samples"]
     chart = Chart("The objective for sample pairs")
     whole, late = chart.panels(2)
@@ -52,21 +55,23 @@ def samples(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
 
 
 def gradient_panels(histories: pd.DataFrame) -> Chart:
+    """Draw ‖∇J‖ by epoch, with a panel for each α."""
     chart = _panels(histories, "grad_norm", "gradient norm", "‖∇J‖")
     chart.caption += " The thickness of a band is the envelope of its oscillation."
     return chart
 
 
 def gap_panels(histories: pd.DataFrame) -> Chart:
+    """Draw J − J(w*) by epoch, with a panel for each α."""
     return _panels(histories, "gap", "objective gap", "J(w) − J(w*)")
 
 
 def _panels(histories: pd.DataFrame, column: str, name: str, quantity: str) -> Chart:
     runs = histories[histories.view == "panels"]
     count = runs.alpha.nunique()
-    rows = 1 + (count > 3)
+    rows = 2 if count > 3 else 1
     chart = Chart(f"{name.capitalize()} by epoch", 11, 1 + 2.9 * rows)
-    panels = chart.panels(-(-count // rows), rows)
+    panels = chart.panels(math.ceil(count / rows), rows)
     for axes, (alpha, row) in zip(panels, runs.groupby("alpha"), strict=False):
         for (beta, run), colour in zip(row.groupby("beta"), PALETTE, strict=False):
             style = {"color": colour, "lw": 1, "alpha": 0.8, "label": f"β = {beta:g}"}
@@ -84,6 +89,7 @@ def _panels(histories: pd.DataFrame, column: str, name: str, quantity: str) -> C
 
 
 def two_pairs(histories: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    """Draw ‖∇J‖ and the steps of two cells side by side."""
     runs = histories[histories.view == "pair"].groupby(PAIR)
     chart = Chart(" beside ".join(pair(*cell) for cell in runs.groups), 10, 6.4)
     panels = chart.panels(runs.ngroups, 2, sharey="row").reshape(2, -1)

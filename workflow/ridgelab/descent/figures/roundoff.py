@@ -11,6 +11,7 @@ MARKERS = {"converged": "o", "step underflow": "X", "max epochs": "^", "stalled"
 
 
 def draw(roundoff: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    """Draw how each cell of the comparison ends, in both arithmetics."""
     alphas = ", ".join(f"{alpha:g}" for alpha in np.unique(roundoff.alpha)[:6])
     chart = Chart(f"Round-off: float64 beside exact arithmetic at α = {alphas}", 10.5, 4.4)
     left, right = chart.panels(2)

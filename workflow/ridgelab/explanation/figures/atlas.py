@@ -28,6 +28,7 @@ FAST = 4
 
 
 def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
+    """Map the atlas's epochs and its total loops."""
     cells = with_costs(atlas)
     problem = objective.iloc[0]
     side = cells.alpha.nunique()
@@ -42,11 +43,7 @@ def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
         values = grid_of(cells, goal)
         alphas = values.index.to_numpy()[::-1]
         betas = values.columns.to_numpy()
-        extent = [
-            edge
-            for v in (betas, alphas)
-            for edge in (1.5 * v[0] - v[1] / 2, 1.5 * v[-1] - v[-2] / 2)
-        ]
+        extent = [*_edges(betas), *_edges(alphas)]
         colours = colormaps[COST_COLOURS].with_extremes(bad=UNFINISHED)
         image = axes.imshow(
             values.clip(lower=1).mask(np.isinf(values)),
@@ -75,6 +72,11 @@ def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
         chart.legend(handles=key, loc="outside lower center", ncols=3, frameon=False)
     chart.caption = _caption(cells, problem.flow_time * problem.lipschitz)
     return chart
+
+
+def _edges(centres: np.ndarray) -> tuple[float, float]:
+    """Return where the first of some evenly spaced cells begins, and where the last ends."""
+    return 1.5 * centres[0] - centres[1] / 2, 1.5 * centres[-1] - centres[-2] / 2
 
 
 def _theory(axes: Axes, betas: np.ndarray, reach: float) -> None:

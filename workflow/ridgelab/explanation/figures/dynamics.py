@@ -26,11 +26,19 @@ MOST_LINES = 9
 
 
 def mean_step(dynamics: pd.DataFrame) -> Chart:
+    """Map each cell's mean step, and set the epochs that it predicts beside the true ones."""
     chart = Chart("Epochs are flow time divided by the mean step", 12, 5.2)
     left, right = chart.panels(2, width_ratios=(4, 3))
     scale = cost_scale(grid_of(dynamics, "mean_step_l"))
     heat_map(
-        chart, left, dynamics, "mean_step_l", "mean step × L", "{:.3g}".format, scale, "viridis"
+        chart,
+        left,
+        dynamics,
+        "mean_step_l",
+        "mean step × L",
+        text="{:.3g}".format,
+        scale=scale,
+        colours="viridis",
     )
     chart.cells.clear()
     names = {"mean_step_l": "mean step × L", "predicted_epochs": "predicted epochs"}
@@ -46,8 +54,10 @@ def mean_step(dynamics: pd.DataFrame) -> Chart:
         )
         return chart
     for locked, cells in done.groupby("locked"):
-        style = {"color": ORANGE, "marker": "s", "label": "locked into a cycle"}
-        style = style if locked else {"color": BLUE, "marker": "o", "label": "not locked"}
+        if locked:
+            style = {"color": ORANGE, "marker": "s", "label": "locked into a cycle"}
+        else:
+            style = {"color": BLUE, "marker": "o", "label": "not locked"}
         sns.scatterplot(cells, x="predicted_epochs", y="epochs", ax=right, s=30, **style)
     ends = [done.epochs.min(), done.epochs.max()]
     line(right, ends, ends, color=GREY, ls="--", label="equal", zorder=0)
@@ -66,15 +76,15 @@ def mean_step(dynamics: pd.DataFrame) -> Chart:
 
 
 def resonance(resonance: pd.DataFrame) -> Chart:
-    if (runs := with_costs(resonance)).empty:
+    """Draw the epochs against how near to 1/L the nearest step is."""
+    runs = with_costs(resonance)
+    if runs.empty:
         return left_empty(
             Chart("Sliding each β's steps past 1/L"),
             "Skipped: this test needs a quadratic on which descent can finish.",
         )
-    alphas, betas = (
-        np.unique(np.quantile(runs[name].unique(), np.linspace(0, 1, most), method="nearest"))
-        for name, most in (("alpha", MOST_PANELS), ("beta", MOST_LINES))
-    )
+    alphas = _at_most(runs.alpha, MOST_PANELS)
+    betas = _at_most(runs.beta, MOST_LINES)
     chart = Chart("Sliding each β's steps past 1/L, by changing the initial step", 12, 4.6)
     panels = chart.panels(len(alphas), sharey=True)
     for axes, alpha in zip(panels, alphas, strict=True):
@@ -101,6 +111,11 @@ def resonance(resonance: pd.DataFrame) -> Chart:
     panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     chart.caption = _resonance_caption(runs)
     return chart
+
+
+def _at_most(values: pd.Series, count: int) -> np.ndarray:
+    """Choose so many distinct values, spread evenly among them all."""
+    return np.unique(np.quantile(values.unique(), np.linspace(0, 1, count), method="nearest"))
 
 
 def _resonance_caption(runs: pd.DataFrame) -> str:

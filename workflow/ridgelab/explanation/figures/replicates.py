@@ -22,6 +22,7 @@ MOST_FEATURES = 12
 
 
 def maps(cell_summary: pd.DataFrame) -> Chart:
+    """Map each cell's median cost over the replicates, and how often it wins."""
     chart = Chart("The tolerance grid over replicates", 12.5, 9.5)
     sentences = []
     if cell_summary["median"].isna().all():
@@ -38,12 +39,13 @@ def maps(cell_summary: pd.DataFrame) -> Chart:
             cells,
             "wins",
             "% of replicates won",
-            lambda share: f"{share:.0f}" if share else "",
-            scale,
-            "mako_r",
+            text=lambda share: f"{share:.0f}" if share else "",
+            scale=scale,
+            colours="mako_r",
         )
         right.set_title(f"Share of replicates with the fewest {label(goal)}")
-        if (best := cells.loc[cells.wins.idxmax()]).wins:
+        best = cells.loc[cells.wins.idxmax()]
+        if best.wins:
             sentences.append(
                 f"In {label(goal)}, {pair(best.alpha, best.beta)} wins most ({best.wins:.0f}%), "
                 f"and its median rank is {best.median_rank:g} of {len(cells)}."
@@ -55,6 +57,7 @@ def maps(cell_summary: pd.DataFrame) -> Chart:
 def fits(
     replicate_lambdas: pd.DataFrame, replicate_coefficients: pd.DataFrame, features: pd.DataFrame
 ) -> Chart:
+    """Draw the spread of each criterion's λ, and of the least stable coefficients."""
     chart = Chart("The choice of λ and the coefficients over replicates", 12, 5.4)
     left, right = chart.panels(2)
     chosen = replicate_lambdas.pivot(index="seed", columns="criterion", values="lambda")
@@ -76,9 +79,10 @@ def fits(
         ((rows[kind] - truth) * scale).set_axis([rows.seed, rows.feature]).unstack()
         for kind in ("ridge", "least_squares")
     )
-    width = [table.quantile(0.9) - table.quantile(0.1) for table in (ridge, plain)]
+    ridge_width = ridge.quantile(0.9) - ridge.quantile(0.1)
+    plain_width = plain.quantile(0.9) - plain.quantile(0.1)
     compared = bool(plain.notna().all(axis=None))
-    shown = width[compared].nlargest(MOST_FEATURES).index
+    shown = (plain_width if compared else ridge_width).nlargest(MOST_FEATURES).index
     if compared:
         _spreads(right, plain[shown], -0.17, ORANGE, "no penalty")
     _spreads(right, ridge[shown], 0.17, BLUE, "ridge, with λ selected anew")
@@ -96,7 +100,7 @@ def fits(
         "The least stable columns are shown."
     )
     if compared:
-        ratio = number((width[0] / width[1]).median(), 2)
+        ratio = number((ridge_width / plain_width).median(), 2)
         chart.caption += (
             f" The median ridge coefficient varies {ratio} times as much as with no penalty."
         )
@@ -106,6 +110,7 @@ def fits(
 def _spreads(
     axes: Axes, table: pd.DataFrame, offset: float, colour: object, name: str | None
 ) -> None:
+    """Draw each column's median, with a bar over its middle 80%."""
     low, middle, high = table.quantile([0.1, 0.5, 0.9]).to_numpy()
     places = np.arange(table.shape[1]) + offset
     axes.errorbar(

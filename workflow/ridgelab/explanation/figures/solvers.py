@@ -7,8 +7,12 @@ from ridgelab.charts import PALETTE, Chart, logarithmic, positive
 from ridgelab.descent.costs import CALLS
 from ridgelab.wording import label, number
 
+COLOURS = 6
+DASHES = ("-", "--", ":")
+
 
 def draw(solvers: pd.DataFrame) -> Chart:
+    """Draw each baseline's calls, by their kind."""
     methods = solvers.sort_values("calls", kind="stable")
     chart = Chart("What each method pays to reach the tolerance", 9, 7)
     (axes,) = chart.panels(1)
@@ -20,10 +24,7 @@ def draw(solvers: pd.DataFrame) -> Chart:
             places + 0.28 * (index - 1), methods[kind], 0.28, color=colour, label=label(kind)
         )
         axes.bar_label(bars, [f"{n:,}" if n else "" for n in methods[kind]], padding=2, size=7.5)
-    notes = [f"\n({label(status)})" * (status != "converged") for status in methods.status]
-    axes.set_yticks(
-        places, [label(m) + note for m, note in zip(methods.method, notes, strict=True)]
-    )
+    axes.set_yticks(places, [_named(row.method, row.status) for row in methods.itertuples()])
     logarithmic(axes, "x")
     axes.set(xlabel="calls", xlim=(0.8, 4 * methods.calls.max()), ylim=(len(methods) - 0.5, -0.5))
     axes.grid(False, axis="y")
@@ -40,15 +41,22 @@ def draw(solvers: pd.DataFrame) -> Chart:
     return chart
 
 
+def _named(method: str, status: str) -> str:
+    if status == "converged":
+        return label(method)
+    return f"{label(method)}\n({label(status)})"
+
+
 def histories(solver_histories: pd.DataFrame) -> Chart:
+    """Draw each baseline's gap to the minimum, against epochs and against calls."""
     chart = Chart("Each method's gap to the minimum, by epochs and by calls", 12, 5.4)
     runs = solver_histories.groupby("method", sort=False)
     for axes, cost in zip(chart.panels(2, sharey=True), ("epoch", "calls"), strict=True):
         for place, (method, run) in enumerate(runs):
-            style = {"color": PALETTE[place % 6], "ls": ("-", "--", ":")[place // 6], "lw": 1.3}
-            axes.plot(
-                run[cost] + (cost == "epoch"), positive(run.gap), label=label(method), **style
-            )
+            dashes = DASHES[place // COLOURS % len(DASHES)]
+            style = {"color": PALETTE[place % COLOURS], "ls": dashes, "lw": 1.3}
+            spent = run.epoch + 1 if cost == "epoch" else run.calls
+            axes.plot(spent, positive(run.gap), label=label(method), **style)
         axes.set(xlabel="epoch + 1" if cost == "epoch" else "calls")
     for axes in chart.axes:
         logarithmic(axes, "xy")

@@ -1,5 +1,6 @@
 """A sweep: its maps side by side, and its answers against each swept key."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,6 +20,7 @@ MOST_TICKS = 12
 
 
 def _keys(table: pd.DataFrame) -> list[str]:
+    """Return the swept keys, which are the columns with a dotted name."""
     return [name for name in table if "." in name]
 
 
@@ -29,16 +31,17 @@ def _named(keys: list[str], values: tuple[object, ...]) -> Iterator[str]:
 
 
 def maps(sweep_descent: pd.DataFrame) -> Chart:
+    """Map the total loops at each point, on one scale."""
     keys = _keys(sweep_descent)
     cells = with_costs(sweep_descent)
     points = list(cells.groupby(keys, sort=False))
-    shown = [
-        points[i] for i in np.unique(np.linspace(0, len(points) - 1, MOST_MAPS).round().astype(int))
-    ]
-    rows = -(-len(shown) // 6)
-    columns = -(-len(shown) // rows)
-    size = max(2.1 * columns + 1.4, 6.5), 1.1 + rows * (1.8 + 0.17 * len(keys))
-    chart = Chart("Total loops to the tolerance, across the sweep", *size)
+    chosen = np.unique(np.linspace(0, len(points) - 1, MOST_MAPS).round().astype(int))
+    shown = [points[place] for place in chosen]
+    rows = math.ceil(len(shown) / 6)
+    columns = math.ceil(len(shown) / rows)
+    width = max(2.1 * columns + 1.4, 6.5)
+    height = 1.1 + rows * (1.8 + 0.17 * len(keys))
+    chart = Chart("Total loops to the tolerance, across the sweep", width, height)
     panels = chart.panels(columns, rows)
     scale = cost_scale(cells[["total_loops"]])
     colours = colormaps[COST_COLOURS].with_extremes(bad="0.8")
@@ -63,6 +66,7 @@ def maps(sweep_descent: pd.DataFrame) -> Chart:
 
 
 def costs(sweep_descent: pd.DataFrame) -> Chart:
+    """Draw the best cell's costs against each swept key."""
     keys = _keys(sweep_descent)
     best = with_costs(sweep_descent).groupby(keys, sort=False)[list(GOALS)].min().reset_index()
     quantities = {goal: f"fewest {label(goal)}" for goal in GOALS}
@@ -79,6 +83,7 @@ def costs(sweep_descent: pd.DataFrame) -> Chart:
 
 
 def lambdas(sweep_lambdas: pd.DataFrame) -> Chart:
+    """Draw the selected λ against each swept key."""
     chosen = sweep_lambdas[sweep_lambdas.selected]
     names = " or ".join(map(label, chosen.criterion.unique()[:3]))
     chart = _against_keys(f"λ by {names}, across the sweep", chosen, {"lambda": "selected λ"})
@@ -118,7 +123,7 @@ def _lines(axes: Axes, points: pd.DataFrame, key: str, others: list[str], column
         group = group.sort_values("x")
         axes.plot(group.x, positive(group[column]), "o-" if numeric else "o", label=text, **style)
     if not numeric:
-        places = range(0, len(names), -(-len(names) // MOST_TICKS))
+        places = range(0, len(names), math.ceil(len(names) / MOST_TICKS))
         axes.set_xticks(
             places, distinct((str(names[i]) for i in places), 14), rotation=30, ha="right"
         )

@@ -8,6 +8,7 @@ from ridgelab.wording import label, number, short
 
 
 def draw(tuned: pd.DataFrame, objective: pd.DataFrame, spectrum: pd.DataFrame) -> Chart:
+    """Draw each tuned search's calls, and its steps among the curvatures."""
     chart = Chart("Each search with α, β and the initial step tuned", 12, 4.4)
     problem = objective.iloc[0]
     done = tuned[(tuned.status == "converged") & (tuned.epochs.fillna(0) > 0)]
