@@ -124,10 +124,13 @@ def test_scores_and_the_diagnosis_suit_the_logistic_loss(tmp_path):
     assert rows.actual.tolist() == y.tolist()
     assert ridge.log_loss == pytest.approx(metrics.log_loss(y, rows.predicted))
     assert ridge.brier == pytest.approx(metrics.brier_score_loss(y, rows.predicted))
-    assert ridge.auc == pytest.approx(metrics.roc_auc_score(y, rows.predicted))
-    logits = np.log(rows.predicted / (1 - rows.predicted)).values[:, None]
+    fitted = np.column_stack([np.ones(150), x]) @ study["model"].ridge.values
+    chance = expit(fitted)
+    # Rows are ranked without the step that the intercept takes when each is left out.
+    drift = (chance - y) / (chance * (1 - chance)).sum() / (1 - rows.leverage)
+    logits = (np.log(rows.predicted / (1 - rows.predicted)) - drift).values[:, None]
+    assert ridge.auc == pytest.approx(metrics.roc_auc_score(y, logits))
     assert ridge.calibration_slope == pytest.approx(oracles.glm("binomial", logits, y, 0)[1], 1e-4)
-    chance = expit(np.column_stack([np.ones(150), x]) @ study["model"].ridge.values)
     hessian = np.cov(x.T, aweights=chance * (1 - chance))
     assert study["diagnosis"].cond_gram.item() == pytest.approx(np.linalg.cond(hessian))
     said = " ".join(" ".join(each) for each in answers(study.tables_of("ridge")).values())
@@ -141,7 +144,7 @@ def test_counts_are_predicted_with_their_exposure_and_intervals_that_cover(tmp_p
     table = frame_of(x, random.negative_binomial(mean / 3, 1 / 4), t=time)
     study = table_study(tmp_path, table[:1000], family="poisson", exposure="t")
     assert study["scores"].dispersion[0] == pytest.approx(4, rel=0.15)
-    assert "times as much as Poisson" in notes(study)
+    assert "times as much as its family expects" in notes(study)
     model, new = ridgelab.load_model(study.publish("tables/final_model.parquet")), table[1000:]
     found = model.predictions(new)
     assert found.prediction.values == pytest.approx(mean[1000:], rel=0.15)
@@ -156,7 +159,6 @@ def test_counts_are_predicted_with_their_exposure_and_intervals_that_cover(tmp_p
         (("no", "Yes"), "binomial", ""),
         ((False, True), "binomial", ""),
         ((0, 1), "gaussian", "--family binomial"),
-        ((0, 3), "gaussian", "--family poisson"),
     ],
 )
 def test_the_target_settles_the_family(tmp_path, values, family, remark):
@@ -176,7 +178,7 @@ X = np.random.default_rng(10).normal(size=(40, 2))
         (["a", "b", "c", "a"] * 10, {}, "has 3 classes"),
         ([0, 1, 2, 1] * 10, {"family": "binomial"}, "has 3 classes"),
         ([2, -1] * 20, {"family": "poisson"}, "holds -1 in row 2"),
-        ([0] * 40, {"family": "poisson"}, "Every count"),
+        ([0] * 40, {"family": "poisson"}, "Every value in 'y' is 0"),
         ([1, 2] * 20, {"family": "poisson", "exposure": "t"}, "exposure must be above zero"),
         ([1, 2] * 20, {"exposure": "t"}, "poisson"),
         ([1, 2] * 20, {"family": "poisson", "transform": "log"}, "transform"),
@@ -200,6 +202,10 @@ def test_separation_is_named_and_gives_a_finite_fit_or_an_error(tmp_path, signal
 
 def test_a_fold_with_no_positive_row_is_named(tmp_path):
     study = table_study(tmp_path, frame_of(X, ["yes"] * 3 + ["no"] * 37))
+    assert "folds have no row" not in notes(study)  # leave-one-out has no folds
+    study = table_study(
+        tmp_path, frame_of(X, ["yes"] * 3 + ["no"] * 37), config={"ridge": {"select": "kfold"}}
+    )
     assert "folds have no row with 'yes'" in notes(study)
     assert np.isfinite(study["lambda_path"].kfold_deviance).all()
 

@@ -114,17 +114,20 @@ rule intervals_table:
     """Give the final model's standard errors and intervals, beside those of least squares."""
     input:
         **FINAL,
+        assessments=ASSESSMENTS.under(derived.final),
         shards=made_by(rules.pulls, under=sharding.each, when=sharding.needs_pulls).under(
             derived.final
         ),
     output:
         tables("intervals_table", "intervals", target="ridge"),
+        cached("intervals_table", "notes"),
     log:
         logged(),
     localrule: True
     params:
         call="ridge.tables.intervals:table",
         errors=setting("ridge.errors"),
+        weighting=setting("data.weighting"),
         level=setting("ridge.level"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -173,6 +176,7 @@ rule scores_table:
         data=FINAL["data"],
         fits=FINAL["fits"],
         shards=made_by(rules.assess_shard, under=sharding.each).under(derived.final),
+        on_intervals=made_by(rules.intervals_table, "notes"),
         ids=made_by(rules.identifiers, when=derived.is_table),
     output:
         tables("scores_table", "scores", "residuals", "model_notes", target="ridge"),

@@ -174,5 +174,6 @@ rule pulls:
         span=SPAN,
         criterion=setting("ridge.select"),
         errors=setting("ridge.errors"),
+        weighting=setting("data.weighting"),
     run:
         run_step(input, output, params, wildcards, log)

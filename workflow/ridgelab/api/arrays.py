@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ridgelab.api.frames import names_of
+from ridgelab.api.frames import in_pandas, names_of
 from ridgelab.data.column import Numbers
 from ridgelab.data.dataset import Dataset, Units
 from ridgelab.data.design import Design, Outcome
@@ -44,6 +44,7 @@ def dataset(
     log: bool = False,
 ) -> Dataset:
     """Make a data set of plain numbers. With `several`, y may have a column for each target."""
+    x = in_pandas(x)
     features = _as_matrix(x)
     count, width = features.shape
     least = features.min(axis=0)

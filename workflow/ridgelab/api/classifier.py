@@ -13,7 +13,7 @@ from sklearn.utils.validation import column_or_1d, validate_data
 from ridgelab import families
 from ridgelab.api.arrays import require_same_order
 from ridgelab.api.estimator import Ridge
-from ridgelab.api.frames import ARRAYS, is_frame
+from ridgelab.api.frames import ARRAYS, in_pandas, is_frame
 from ridgelab.errors import InputError, listed, quoted
 from ridgelab.numerics.rows import Array
 
@@ -53,6 +53,7 @@ class RidgeClassifier(ClassifierMixin, Ridge):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose the penalty and fit. Rows of one of the `groups` stay together throughout."""
         name = getattr(y, "name", None)
+        X = in_pandas(X)
         if is_frame(X):
             validate_data(self, X, y, skip_check_array=True)
             require_same_order(X, y, "y")

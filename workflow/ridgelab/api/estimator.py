@@ -1,5 +1,6 @@
 """What the scikit-learn estimators share: a fit by the workflow's own steps."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ridgelab.api import inputs
-from ridgelab.api.frames import ARRAYS, as_frame, is_frame, names_of
+from ridgelab.api.frames import ARRAYS, as_frame, in_pandas, is_frame, names_of, require_fittable
 from ridgelab.api.model import Model
 from ridgelab.api.summary import Summary
 from ridgelab.api.vocabulary import DATA_KEYS, ESTIMATOR
@@ -19,6 +20,8 @@ from ridgelab.config.schema import MISSING, Resolved
 from ridgelab.config.validate import resolve
 from ridgelab.data.dataset import Dataset
 from ridgelab.errors import InputError, suggest
+from ridgelab.notes import Note
+from ridgelab.numerics.rows import Array
 from ridgelab.planning import derived
 from ridgelab.report.notes import sentences
 from ridgelab.ridge.in_memory import Regression
@@ -44,6 +47,24 @@ class Ridge(BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
+
+    @property
+    def coef_(self) -> Array:
+        """The coefficient of each of `features_`, in original units.
+
+        scikit-learn's feature selectors take this for one value for each column of X, and there is
+        no other way to tell them that a column became several features, or none. So they get that.
+        """
+        if "_coefficients" not in vars(self):
+            raise AttributeError("coef_ is set by fit.")
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if caller.startswith("sklearn.feature_selection"):
+            return self.model_.by_column(self._columns)
+        return self._coefficients
+
+    @coef_.setter
+    def coef_(self, values: Array) -> None:
+        self._coefficients = values
 
     def predict_interval(self, X: Any, level: float | None = None) -> pd.DataFrame:
         """Return `lower` and `upper`, between which a new row's target falls at that level."""
@@ -73,6 +94,7 @@ class Ridge(BaseEstimator):
 
         A y of 0 and 1 may stand for two `classes`.
         """
+        require_fittable(X)
         self._columns = names_of(X)
         frame = as_frame(X, self._columns)
         with speaking(ESTIMATOR):
@@ -88,7 +110,7 @@ class Ridge(BaseEstimator):
             self._fit(data, config)
 
         self.lambda_ = self.model_.lambda_
-        self.coef_ = self.model_.coef_
+        self._coefficients = self.model_.coef_
         self.intercept_ = self.model_.intercept_
         self.features_ = self.model_.features_
 
@@ -154,7 +176,10 @@ class Ridge(BaseEstimator):
         level = config.ridge.level
 
         saving = replace(model.Saving(**derived.saving(config)), file=None)
-        self.model_ = Model(Saved.of(model.final(data, solver, fits, assessments, saving)))
+        table = model.final(data, solver, fits, assessments, saving)
+        if self._columns != data.design.features:
+            table.attrs["inputs"] = self._columns
+        self.model_ = Model(Saved.of(table))
         self._choices = path.choices(
             data,
             solver,
@@ -163,8 +188,19 @@ class Ridge(BaseEstimator):
             standardize=regression.standardize,
         )
         self.intervals_ = None
+        on_intervals: tuple[Note, ...] = ()
         if not data.reduction:  # where they would take longer than the fit
-            self.intervals_ = intervals.table(data, solver, fits, config.ridge.errors, level)
+            found = intervals.table(
+                data,
+                solver,
+                fits,
+                assessments,
+                errors=config.ridge.errors,
+                weighting=config.data.weighting,
+                level=level,
+            )
+            self.intervals_ = found.intervals
+            on_intervals = found.notes
 
         scored = scores.tables(
             data,
@@ -176,6 +212,7 @@ class Ridge(BaseEstimator):
             level=level,
             family=data.family.name,
             word=list,
+            on_intervals=on_intervals,
         )
         self.scores_ = scored["scores"]
         self.residuals_ = scored["residuals"]
@@ -186,6 +223,7 @@ class Ridge(BaseEstimator):
     def _new_rows(self, X: Any) -> pd.DataFrame:
         """Return rows to predict, under the names that the model knows."""
         check_is_fitted(self)
+        X = in_pandas(X)
         if not is_frame(X):
             return as_frame(validate_data(self, X, reset=False, **ARRAYS), self._columns)
         if hasattr(self, "feature_names_in_"):

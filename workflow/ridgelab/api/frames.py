@@ -1,17 +1,29 @@
-"""Whatever table an estimator is given, as a pandas data frame."""
+"""Whatever table the Python API is given, as a pandas data frame."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
+
+from ridgelab.numerics.blocks import require_size
 
 ARRAYS = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan", "dtype": np.float64}
 """How scikit-learn is to check an X that is no data frame."""
 
 
+def in_pandas(x: Any) -> Any:
+    """Turn another library's data frame, such as one of polars, into one of pandas."""
+    if is_frame(x) or not hasattr(x, "columns"):
+        return x
+    if hasattr(x, "__arrow_c_stream__"):
+        return pa.table(x).to_pandas(date_as_object=False)
+    return pd.api.interchange.from_dataframe(x) if hasattr(x, "__dataframe__") else x
+
+
 def is_frame(x: Any) -> bool:
-    """Say whether a table's columns have names and types of their own."""
+    """Say whether a table is a pandas data frame."""
     return isinstance(x, pd.DataFrame)
 
 
@@ -23,9 +35,17 @@ def names_of(x: Any) -> list[str]:
 
 
 def as_frame(x: Any, names: list[str]) -> pd.DataFrame:
-    """Give a table's columns those names, without copying their values."""
+    """Give a table's columns those names. Only a sparse matrix is copied."""
     if is_frame(x):
         renamed = x.copy(deep=False)
         renamed.columns = names
         return renamed
-    return pd.DataFrame(x.toarray() if sparse.issparse(x) else x, columns=names, copy=False)
+    if sparse.issparse(x):
+        x = x.toarray()
+    return pd.DataFrame(x, columns=names, copy=False)
+
+
+def require_fittable(x: Any) -> None:
+    """Refuse a sparse matrix past the limits before it is made dense."""
+    if sparse.issparse(x):
+        require_size(*x.shape)

@@ -136,9 +136,20 @@ def folded(data: Dataset, x: pd.DataFrame, y: pd.DataFrame, groups: Any, cv: Any
     parts = data.parts.copy()
     _, parts[used] = np.unique(folds[places][used], return_inverse=True)
     units = data.units
+    if units.codes is not None and not ordered:
+        _require_whole_groups(units.codes[used], parts[used])
     if ordered:
         units = replace(units, codes=split.time_blocks(places), ordered=True)
     return replace(data, parts=parts, units=units)
+
+
+def _require_whole_groups(groups: Array, folds: Array) -> None:
+    pairs = np.unique(np.column_stack([groups, folds]), axis=0)
+    if len(pairs) > len(np.unique(groups)):
+        raise InputError(
+            "cv puts rows of one of the groups in different folds, where they would predict each "
+            "other. Use GroupKFold or a number of folds, or give no groups."
+        )
 
 
 def _folds(splits: Sequence[tuple[Array, ...]], rows: int) -> tuple[Array, bool]:

@@ -1,5 +1,6 @@
 """A fitted model, for Python programs. It needs no scikit-learn."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,15 +11,18 @@ import pandas as pd
 
 from ridgelab import __version__
 from ridgelab.api.arrays import is_plain_and_wide
-from ridgelab.api.frames import as_frame, is_frame, names_of
+from ridgelab.api.frames import as_frame, in_pandas, is_frame, names_of
 from ridgelab.data.design import INTERCEPT
+from ridgelab.data.terms.term import slices_of
 from ridgelab.engine.tables import write_table
-from ridgelab.errors import InputError
+from ridgelab.errors import InputError, listed
 from ridgelab.files.ambiguities import Problems
 from ridgelab.files.typed import open_frame
 from ridgelab.numerics.rows import Array
 from ridgelab.ridge import predict
 from ridgelab.ridge.saved import Saved
+
+MOST_NOTES = 5
 
 LINKED = ("family", "exposure", "log")
 """What a model's metadata says of the way from η to a prediction."""
@@ -64,7 +68,7 @@ class Model:
 
     def predict(self, X: Any) -> Array:
         """Return each row's prediction, with a column for each of several targets."""
-        predictions = self.predictions(X).filter(regex="^prediction")
+        predictions = self._with_warning(X).filter(regex="^prediction")
         return _alone(predictions.to_numpy(float, copy=True).T).T
 
     def linear_predictor(self, X: Any) -> Array:
@@ -76,7 +80,7 @@ class Model:
         """Return `lower` and `upper`, between which a new row's target falls at that level."""
         if "level" not in self.saved.about:
             raise InputError("This older model has no intervals. Fit it again for them.")
-        table = self.predictions(X, level)
+        table = self._with_warning(X, level)
         return table[[name for name in table if name.startswith(("lower", "upper"))]]
 
     def predictions(self, X: Any, level: float | None = None) -> pd.DataFrame:
@@ -109,19 +113,49 @@ class Model:
         table.attrs = self.saved.about
         write_table(path, table, {"table": "final_model", "ridgelab": __version__})
 
+    def by_column(self, names: list[str]) -> Array:
+        """Return one coefficient for each of some columns: the size of all its features'."""
+        saved = self.saved
+        slopes = saved.coefficients[:, 1:]
+        if names == self.features_:
+            return _alone(slopes)
+        found = pd.DataFrame(0.0, range(len(slopes)), names)
+        for term, features in zip(saved.terms, slices_of(saved.terms), strict=True):
+            size = np.linalg.norm(slopes[:, features], axis=1)
+            for name in {saved.columns[place].name for place in term.columns} & set(names):
+                found[name] = np.hypot(found[name], size)
+        return _alone(found.to_numpy())
+
+    def _with_warning(self, X: Any, level: float | None = None) -> pd.DataFrame:
+        """Return the predictions, and warn of the notes that the caller is about to drop."""
+        table = self.predictions(X, level)
+        notes = table.note[table.note != ""]
+        if len(notes):
+            commonest = [f"({text})" for text in notes.value_counts().index]
+            warnings.warn(
+                f"{len(notes):,} of {len(table):,} predictions have a note: "
+                f"{listed(commonest, MOST_NOTES)}. A model's `predictions` has each row's.",
+                stacklevel=3,
+            )
+        return table
+
     @cached_property
     def _sources(self) -> list[str]:
         """The names of the predictors, in order."""
         return list(dict.fromkeys(column["name"] for column in self.saved.about["columns"]))
 
     def _named(self, X: Any) -> pd.DataFrame:
+        X = in_pandas(X)
+        inputs = self.saved.about.get("inputs", self._sources)
         if is_frame(X):
             frame = as_frame(X, names_of(X))
+        elif np.shape(X)[1:] == (len(inputs),):
+            frame = as_frame(X, inputs)
         elif np.shape(X)[1:] == (len(self._sources),):
             frame = as_frame(X, self._sources)
         else:
             raise InputError(
-                f"X must be a data frame, or have the model's {len(self._sources):,} columns "
+                f"X must be a data frame, or have the model's {len(inputs):,} columns "
                 f"in order. Its shape is {np.shape(X)}."
             )
         if not len(frame):

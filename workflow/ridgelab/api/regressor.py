@@ -9,7 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from ridgelab import families
 from ridgelab.api.estimator import Ridge
-from ridgelab.api.frames import ARRAYS, is_frame
+from ridgelab.api.frames import ARRAYS, in_pandas, is_frame
 from ridgelab.errors import InputError
 from ridgelab.families.family import Family
 from ridgelab.families.registry import every_family
@@ -73,6 +73,8 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
             raise InputError(
                 f"family must be {names}; got {self.family!r}. For classes, use RidgeClassifier."
             )
+        X = in_pandas(X)
+        y = in_pandas(y)
         if is_frame(X):
             validate_data(self, X, y, skip_check_array=True)
         else:

@@ -18,6 +18,7 @@ DATA_KEYS = [
     "reference",
     "folds",
     "split_seed",
+    "weighting",
 ]
 """The keys of the config's section `data` that the parameter `data` may hold."""
 

@@ -151,6 +151,9 @@ class Data(Preparation, Dialect, Roles, Location):
     test_fraction: Annotated[Auto | v.Share, allows("auto, or a number from 0 to under 1")] = "auto"
     """The share of rows held out. auto is 0.3, and 0 for .npz. A test problem is never split. With
     0, test columns are null."""
+    weighting: Literal["auto", "precision", "sampling", "counts"] = "auto"
+    """What weights mean for standard errors. counts: so many identical rows. auto is sampling for
+    classes and counts, and for a measurement precision, unless its errors show otherwise."""
     train_flag: Annotated[bool | str, allows("auto, or a value of the column")] = "auto"
     """The flag of a training row. auto knows true, T, yes, 1 and train."""
     split_seed: v.Seed = 0
@@ -193,7 +196,8 @@ class Ridge(Section):
     """The level of every interval."""
     errors: Literal["auto", "classical", "robust", "cluster"] = "auto"
     """Standard errors. robust allows unequal variances, and cluster also allows correlation within
-    groups or stretches of time. auto is cluster for groups, and otherwise classical."""
+    groups or stretches of time. auto is cluster for groups, robust for sampling weights and
+    overdispersed counts, and otherwise classical."""
 
 
 class Descent(Section):

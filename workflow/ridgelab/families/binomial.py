@@ -20,6 +20,7 @@ class Binomial(Family):
     saturation = 1.0
     support = (0.0, 1.0)
     has_classes = True
+    fixes_dispersion = True
     words = Words(
         title="Logistic ridge",
         scale="the log-odds",
@@ -84,8 +85,10 @@ class Binomial(Family):
         return {
             "log_loss": float(np.average(self.deviance(eta, y), weights=weights)) / 2,
             "brier": float(np.average(self.gradient(eta, y) ** 2, weights=weights)),
-            "auc": _auc(eta, y, weights),
         }
+
+    def ranking_scores(self, eta: Array, y: Array, weights: Array) -> dict[str, float]:
+        return {"auc": _auc(eta, y, weights)}
 
     def interval(self, eta: Array, uncertainty: Uncertainty, level: float) -> Array:
         """Return the probability's interval, since the outcome's would nearly always be 0 to 1."""

@@ -93,6 +93,9 @@ class Family(Loss):
     takes_exposure: ClassVar[bool] = False
     """Whether the logarithm of an exposure can be added to η."""
 
+    fixes_dispersion: ClassVar[bool] = False
+    """Whether the mean settles the variance, so that classical errors take a dispersion of 1."""
+
     def refuses(self, y: Array) -> Array:
         """Mark the targets that this family cannot fit."""
         least, greatest = self.support
@@ -111,6 +114,10 @@ class Family(Loss):
         """Return the scores that suit this family, beside its deviance."""
         squares = np.square(self.residuals(eta, y))
         return {"dispersion": float(np.average(squares, weights=weights))}
+
+    def ranking_scores(self, eta: Array, y: Array, weights: Array) -> dict[str, float]:
+        """Return any scores that depend only on the order of the rows' η."""
+        return {}
 
     def interval(self, eta: Array, uncertainty: Uncertainty, level: float) -> Array:
         """Return the lower and the upper end of each row's prediction interval."""

@@ -16,6 +16,8 @@ NEARLY_NORMAL = 1e7
 """From this mean on, an interval is that of a normal distribution."""
 
 SMALL_COUNT = 10
+LARGEST_CODE = 20
+"""Whole numbers from 1 to no more than this may as well be ratings, or the codes of classes."""
 
 
 class Poisson(Family):
@@ -25,6 +27,7 @@ class Poisson(Family):
     saturation = 0.0
     support = (0.0, np.inf)
     takes_exposure = True
+    fixes_dispersion = True
     words = Words(
         title="Poisson ridge",
         scale="the logarithm of the rate",
@@ -67,9 +70,13 @@ class Poisson(Family):
         return np.where(np.abs(change) < TINY, series, whole)
 
     def suits(self, y: Array) -> bool:
-        values = np.unique(y)
-        is_whole = not (values % 1).any()
-        return bool(is_whole and values[-1] > 1 and 0 <= values[0] <= SMALL_COUNT)
+        """Counts are whole and start low, and thin out towards the top, as codes do not."""
+        values, counts = np.unique(y, return_counts=True)
+        if len(values) < 3 or (values % 1).any() or not 0 <= values[0] <= SMALL_COUNT:
+            return False
+        may_be_codes = values[0] > 0 and values[-1] <= LARGEST_CODE
+        thins_out = counts[-1] <= max(2, len(y) / 50) and np.mean((y - y.mean()) ** 3) > 0
+        return bool(thins_out and not may_be_codes)
 
     def interval(self, eta: Array, uncertainty: Uncertainty, level: float) -> Array:
         """Return a new count's interval: negative binomial, at the dispersion out of sample."""

@@ -38,12 +38,23 @@ class Covariance:
     root: Array
     freedom: float
 
+    effective_units: Array | None = None
+    """For a sandwich, how many equal rows or groups each coefficient's variance rests on.
+
+    If they give it the shares s of its information, that is (Σs)² / Σs². The variance is then
+    estimated about as well as that of a mean of so many values.
+    """
+
 
 @dataclass(frozen=True)
 class Pulls:
     """Some rows' pulls: summed for each of `units`, or else as their scatter matrix."""
 
     sums: Array
+
+    shares: Array
+    """The information on each coefficient: of each unit, or else its sum and its sum of squares."""
+
     units: Array | None = None
 
 
@@ -55,46 +66,69 @@ def root_of(scatter: Array) -> Array:
 
 def pulls(
     spectrum: Spectrum,
+    response: Array,
     blocks: Iterable[Rows],
-    gradient_of: Callable[[Rows], Array],
+    terms_of: Callable[[Rows], tuple[Array, Array]],
     units: Array | None,
 ) -> Pulls:
-    """Sum the pulls of the training rows. `units` has a code for each stored row, if clustered."""
+    """Sum the pulls of the training rows. `units` has a code for each stored row, if clustered.
+
+    `terms_of` gives each row's weighted gradient, and the variance that is expected of that.
+    """
     to_basis = spectrum.to_u.T
-    size = to_basis.shape[1] + 1
-    total = np.zeros((size if units is None else units.max() + 1, size))
-    seen = np.zeros(len(total), bool)
+    size, width = response.shape
+    sums = np.zeros((size if units is None else units.max() + 1, size))
+    shares = np.zeros((2 if units is None else len(sums), width))
+    seen = np.zeros(len(sums), bool)
+    # Any scale of a coefficient gives the same shares, and this one keeps their squares finite.
+    response = response / np.maximum(np.abs(response).max(axis=0), 1e-300)
+
     for block in map(Rows.training, blocks):
         centred = spectrum.centred(block.values)[:, : spectrum.p]
         constant = np.full(len(block), spectrum.train.weight**-0.5)
         in_basis = np.column_stack([centred @ to_basis, constant])
-        each = in_basis * (block.weights * gradient_of(block))[:, None]
+        gradients, variances = terms_of(block)
+        each = in_basis * gradients[:, None]
+        information = np.square(in_basis @ response) * variances[:, None]
         if units is None:
-            total += each.T @ each
+            sums += each.T @ each
+            shares[0] += information.sum(axis=0)
+            shares[1] += np.square(information).sum(axis=0)
         else:
-            found, sums = _by_unit(each, units[block.places])
-            total[found] += sums
+            found, by_unit = _by_unit(np.hstack([each, information]), units[block.places])
+            sums[found] += by_unit[:, :size]
+            shares[found] += by_unit[:, size:]
             seen[found] = True
-    return Pulls(total) if units is None else Pulls(total[seen], np.flatnonzero(seen))
+    if units is None:
+        return Pulls(sums, shares)
+    return Pulls(sums[seen], shares[seen], np.flatnonzero(seen))
 
 
-def sandwich(influence: Influence, shards: Sequence[Pulls], rows: int) -> Covariance:
+def sandwich(influence: Influence, shards: Sequence[Pulls], rows: float) -> Covariance:
     """Return the covariance for errors of any variance (HC1), or correlated in units too (CR1)."""
     if shards[0].units is None:
         scatter = np.sum([shard.sums for shard in shards], axis=0)
+        information, squares = np.sum([shard.shares for shard in shards], axis=0)
         correction = rows / influence.spare_rows if influence.spare_rows else 1.0
         freedom = influence.freedom
     else:
         codes = np.concatenate([np.asarray(shard.units) for shard in shards])
         _, sums = _by_unit(np.vstack([shard.sums for shard in shards]), codes)
+        _, shares = _by_unit(np.vstack([shard.shares for shard in shards]), codes)
         scatter = sums.T @ sums
+        information = shares.sum(axis=0)
+        squares = np.square(shares).sum(axis=0)
         count = len(sums)
         correction = count / (count - 1 or np.nan)
         freedom = np.inf
         if influence.spare_rows:
             correction *= (rows - 1) / influence.spare_rows
             freedom = count - 1
-    return Covariance(np.sqrt(correction) * root_of(scatter) @ influence.response, freedom)
+    return Covariance(
+        root=np.sqrt(correction) * root_of(scatter) @ influence.response,
+        freedom=freedom,
+        effective_units=information**2 / np.where(squares > 0, squares, np.nan),
+    )
 
 
 def _by_unit(values: Array, units: Array) -> tuple[Array, Array]:

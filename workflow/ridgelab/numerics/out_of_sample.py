@@ -21,6 +21,13 @@ class Predictions:
     leverage: Array
     """Each training row's in each target's ridge fit, of the shape (targets, rows)."""
 
+    drift: Array
+    """How far the intercept of the fit behind each of `predicted` lies from that of `fitted`.
+
+    Leaving out a row moves the intercept away from it. Where rows are ranked against each other,
+    that would put each below its own class, so it is taken out.
+    """
+
     @classmethod
     def empty(cls, targets: int, rows: int) -> "Predictions":
         """Return NaN everywhere, for a solver to fill in."""
@@ -28,6 +35,7 @@ class Predictions:
             predicted=np.full((targets, 2, rows), np.nan),
             fitted=np.full((targets, 2, rows), np.nan),
             leverage=np.full((targets, rows), np.nan),
+            drift=np.zeros((targets, 2, rows)),
         )
 
     @classmethod

@@ -9,7 +9,13 @@ from scipy import special
 from ridgelab.numerics.rows import Array
 
 QUANTILES = 1000
-DRAWS, MOST_UNITS = 1000, 1000
+DRAWS = 1000
+
+MOST_UNITS = 1000
+"""More units than this are pooled before they are drawn, which leaves a sum's variance as it is."""
+
+FEWEST_UNITS = 5
+"""With fewer groups or rows, the bootstrap says too little for an interval."""
 
 
 @dataclass(frozen=True)
@@ -21,28 +27,30 @@ class Errors:
 
     @classmethod
     def of(cls, errors: Array, units: Array | None) -> "Errors":
+        """Summarise some errors. Those of one of the `units` may be alike."""
         if not len(errors):
             return cls([], 0)
-        ranked, size = np.sort(errors), min(len(errors), QUANTILES)
-        quantiles = ranked[((np.arange(size) + 0.5) * len(errors) / size).astype(int)]
-        return cls(quantiles.tolist(), float(len(errors) / _design_effect(errors, units)))
+        size = min(len(errors), QUANTILES)
+        ranks = ((np.arange(size) + 0.5) * len(errors) / size).astype(int)
+        count = float(len(errors) / _design_effect(errors, units))
+        return cls(np.sort(errors)[ranks].tolist(), count)
 
     def bounds(self, level: float) -> tuple[float, float]:
-        """A new error is below the k-th of n with probability k / (n + 1), whatever their law.
+        """Return the ends between which a new error falls at that level.
 
-        Where n is too small to reach the level, Student's tail continues the outermost ones.
+        It is below the k-th of n with probability k / (n + 1), whatever their law. Where n is too
+        small to reach the level, Student's tail continues the outermost ones.
         """
-        tail, size = (1 - level) / 2, len(self.quantiles)
         if self.count < 2:
             return np.nan, np.nan
+        tail = (1 - level) / 2
         reached = max(tail, 1 / (self.count + 1))
         share = (reached * (self.count + 1) - 0.5) / self.count
-        low, middle, high = np.interp(
-            [share, 0.5, 1 - share], (np.arange(size) + 0.5) / size, self.quantiles
-        )
-        stretch = (
-            special.stdtrit(self.count - 1, tail) / special.ndtri(reached) if reached > tail else 1
-        )
+        shares = (np.arange(len(self.quantiles)) + 0.5) / len(self.quantiles)
+        low, middle, high = np.interp([share, 0.5, 1 - share], shares, self.quantiles)
+        stretch = 1.0
+        if reached > tail:
+            stretch = special.stdtrit(self.count - 1, tail) / special.ndtri(reached)
         return float(middle + stretch * (low - middle)), float(middle + stretch * (high - middle))
 
 
@@ -59,26 +67,30 @@ def _design_effect(errors: Array, units: Array | None) -> float:
 def resampled_scores(
     actual: Array, predicted: Array, weights: Array, units: Array | None
 ) -> tuple[Array, Array]:
-    """Return the RMSE and R² of each row of `predicted`: as they are, then in bootstrap draws.
-
-    All rows get the same draws, so that their differences are paired. Units are drawn whole, and
-    many are first pooled, which leaves the variance of a sum as it is.
-    """
+    """Return the RMSE and R² of each row of `predicted`: as they are, then in bootstrap draws."""
     y = actual - actual.mean()
-    mean, square, *mse = resampled_means([y, y**2, *np.square(actual - predicted)], weights, units)
-    variance = square - mean**2
-    return np.sqrt(mse), 1 - np.array(mse) / np.where(variance > 1e-12 * square, variance, np.nan)
+    means = resampled_means([y, y**2, *np.square(actual - predicted)], weights, units)
+    square = means[1]
+    variance = square - means[0] ** 2
+    mse = means[2:]
+    return np.sqrt(mse), 1 - mse / np.where(variance > 1e-12 * square, variance, np.nan)
 
 
 def resampled_means(terms: list[Array], weights: Array, units: Array | None) -> Array:
+    """Return a row for each term: its weighted mean, and then that of each bootstrap draw.
+
+    Units are drawn whole. All terms get the same draws, so that their differences are paired.
+    """
     codes = np.arange(len(weights)) if units is None else np.unique(units, return_inverse=True)[1]
     count = min(codes.max() + 1, MOST_UNITS)
     pools = np.random.RandomState(0).permutation(codes.max() + 1)[codes] % count
-    sums = np.array([np.bincount(pools, weights * term) for term in (1, *terms)]) @ _draws(count)
+    by_pool = np.array([np.bincount(pools, weights * term) for term in (1, *terms)])
+    sums = by_pool @ _draws(count)
     return sums[1:] / sums[0]
 
 
 @lru_cache(maxsize=2)
 def _draws(count: int) -> Array:
+    """Return how often each unit is drawn: once each in the first column, then at random."""
     drawn = np.random.RandomState(0).multinomial(count, np.full(count, 1 / count), DRAWS)
     return np.vstack([np.ones(count), drawn]).T

@@ -120,7 +120,12 @@ def unused_by_source(config: Config, step: str) -> list[str]:
 
 def saving(config: Config) -> dict[str, Any]:
     """Return the settings that a saved model keeps."""
-    return {"level": config.ridge.level, "dialect": dialect(config), "file": file_name(config)}
+    return {
+        "level": config.ridge.level,
+        "dialect": dialect(config),
+        "weighting": config.data.weighting,
+        "file": file_name(config),
+    }
 
 
 def preparation(config: Config) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from ridgelab.families.family import Family
 from ridgelab.numerics import resample
 from ridgelab.numerics.out_of_sample import mean_of_others
 from ridgelab.numerics.rows import TEST, Array, Rows, stack
+from ridgelab.numerics.smearing import Smearing
 from ridgelab.numerics.spread import Errors
 from ridgelab.ridge.kept_rows import KeptRows, keep_rows
 from ridgelab.ridge.path import Criterion, Paths
@@ -51,6 +52,9 @@ class Assessment:
     fitted: Array
     """The same from the fits to all the training rows."""
 
+    drift: Array
+    """The part of `predicted` that comes from the intercept's being refitted."""
+
     total: float
     """Ridge's weighted deviance out of sample, over all the training rows, kept or not."""
 
@@ -67,12 +71,12 @@ class Assessment:
         return self.sampled & (self.parts != TEST) & ~np.isnan(self.predicted[0])
 
     @cached_property
-    def smearing(self) -> Array:
-        """For each fit, what turns exp(η), a geometric mean, into a mean (Duan, 1983)."""
-        if not self.log or not self.validated.any():
-            return np.ones(2)
-        ratios = _exp((self.actual - self.predicted)[:, self.validated])
-        return np.average(ratios, axis=1, weights=self.weights[self.validated])
+    def smearings(self) -> list[Smearing]:
+        """For each fit of a logarithm, what turns it into a prediction of the mean."""
+        rows = self.validated & self.log
+        return [
+            Smearing.of(self.actual[rows], eta[rows], self.weights[rows]) for eta in self.predicted
+        ]
 
     @property
     def observed(self) -> Array:
@@ -82,7 +86,10 @@ class Assessment:
     def errors(self) -> Errors:
         """Return the quantiles of ridge's residuals out of sample."""
         rows = self.validated
-        residuals = self.family.residuals(self.predicted[0, rows], self.actual[rows])
+        eta = self.predicted[0, rows]
+        if self.log:
+            eta = self.smearings[0].held(eta)
+        residuals = self.family.residuals(eta, self.actual[rows])
         return Errors.of(residuals, self.units[rows] if self.together else None)
 
     def dispersion(self) -> float:
@@ -100,21 +107,35 @@ class Assessment:
     def in_own_units(self, eta: Array) -> Array:
         """Turn both fits' linear predictors into predictions of the target."""
         if self.log:
-            return _exp(eta) * self.smearing[:, None]
+            return np.array([own.mean(row) for own, row in zip(self.smearings, eta, strict=True)])
         return self.family.mean(eta)
 
     def compared(self) -> Array:
         """Return the out-of-sample predictions of each of `MODELS`, in the target's own units."""
-        means = self._rates_of_others() * np.exp(self.offsets)
+        if self.family.is_quadratic:
+            means = self._rates_of_others()
+        else:
+            means = self.family.mean(self._null_eta)
         return np.vstack([self.in_own_units(self.predicted), means])
 
     def compared_etas(self) -> Array:
         """Return the same as linear predictors."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            levels = self.family.link(self._rates_of_others())
-        # A row may be the only one of its class, or the only count above 0.
-        levels = np.nan_to_num(levels, nan=np.nan, neginf=-30, posinf=100)
-        return np.vstack([self.predicted, levels + self.offsets])
+        return np.vstack([self.predicted, self._null_eta])
+
+    @cached_property
+    def _null_eta(self) -> Array:
+        """The η of a model with only an intercept, left out in the same way as ridge's."""
+        if self.by_fold:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                levels = self.family.link(self._rates_of_others())
+            # The other folds may have one class, or no count above 0.
+            return np.nan_to_num(levels, nan=np.nan, neginf=-30, posinf=100) + self.offsets
+        weights = self.weights * self.sampled * (self.parts != TEST)
+        rate = weights @ self.actual / (weights @ np.exp(self.offsets))
+        eta = self.family.link(rate) + self.offsets
+        curvatures = weights * self.family.curvature(eta, self.actual)
+        pulls = weights * self.family.gradient(eta, self.actual)
+        return eta + pulls / (curvatures.sum() - curvatures)
 
     def _rates_of_others(self) -> Array:
         exposure = np.exp(self.offsets)
@@ -129,11 +150,6 @@ class Assessment:
 
 Assessments = tuple[Assessment, ...]
 """One for each target."""
-
-
-def _exp(values: Array) -> Array:
-    """Least squares can be off by any amount, and the result must still bear squaring."""
-    return np.exp(np.minimum(values, 150))
 
 
 def assess_shard(
@@ -183,6 +199,7 @@ def assess(
             leverage=kept.predictions.leverage[target],
             predicted=kept.predictions.predicted[target],
             fitted=kept.predictions.fitted[target],
+            drift=kept.predictions.drift[target],
             total=float(kept.totals[target]),
             count=solver.spectrum.train.rows,
             together=units.together,

@@ -116,6 +116,8 @@ class Saved:
                 dispersion=self.about.get("dispersion", 1.0),
                 standard_error=standard_error,
             )
+            if target.get("ceiling") is not None:
+                eta = np.minimum(eta, target["ceiling"])
             prediction = self.family.mean(eta + offsets)
             lower, upper = self.family.interval(eta + offsets, uncertainty, level)
             if self.about.get("log"):

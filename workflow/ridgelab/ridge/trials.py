@@ -7,17 +7,24 @@ from functools import cached_property
 import numpy as np
 
 from ridgelab.data.dataset import Dataset
+from ridgelab.data.design import Outcome
 from ridgelab.data.shards import thinning
-from ridgelab.notes import Note, warning
+from ridgelab.errors import InputError
+from ridgelab.families.family import Family
+from ridgelab.families.registry import every_family
+from ridgelab.notes import Note, note, warning
 from ridgelab.numerics.rows import Array, Rows
-from ridgelab.ridge.assessment import TRIAL_ROWS, Assessment, Assessments
+from ridgelab.ridge.assessment import TRIAL_ROWS, Assessment, Assessments, assess
 from ridgelab.ridge.in_memory import Regression
+from ridgelab.ridge.path import Path
 
 SKEWED = 0.75
 """The skewness from which a positive target's logarithm is tried."""
 
 CLEARLY = 0.98
 """Another model is clearly better if its RMSE is below this share of the present one's."""
+
+AS_WELL = 1.005
 
 MOST_TARGETS = 10
 
@@ -58,11 +65,36 @@ class Trials:
                 target = self.data.design.targets[place]
                 yield warning("try_log", target=target, rows=len(self.pool), now=now, then=then)
 
-    def _with_targets(self, targets: Array) -> Regression:
+    def of_families(self, found: Assessment) -> Iterator[Note]:
+        """Name the families that suit a target which was fitted as a number, and do no worse."""
+        for family in every_family():
+            if family.suits(found.actual) and (family.has_classes or self._does_as_well(family)):
+                yield note("try_family", target=self.data.design.targets[0], family=family.name)
+
+    def _does_as_well(self, family: Family) -> bool:
+        """Compare a family with squared error, at the one λ that shrinks as much."""
+        targets = self.pool.values[:, self.data.width :]
+        plain = self._with_targets(targets)
+        if not plain.spectrum.rank or not np.ptp(targets):
+            return False
+        mean = np.average(targets, axis=0, weights=self.pool.weights)
+        lam = plain.fits[0].ridge.lam * float(family.curvature(family.link(mean), mean)[0])
+        other = self._with_targets(targets, family)
+        try:
+            fit = other.solver.fit(other.data, 0, Path(plain.paths[0].curves, optima={}), lam)
+        except InputError:  # an unpenalised column separates the rows
+            return False
+        fit = replace(fit, unpenalised=None, by_fold=other.data.units.together)
+        (tried,) = assess(other.data, other.solver, other.decomposition.folds, (fit,))
+        return _rmse(tried) <= AS_WELL * _rmse(plain.assessments[0])
+
+    def _with_targets(self, targets: Array, family: Family | None = None) -> Regression:
         """Set up the pool with other targets. Its assessment respects any groups."""
         pool = self.pool
         values = np.hstack([pool.values[:, : self.data.width], targets])
         trial = self.data.like(replace(pool, values=values), targets=targets.shape[1])
+        if family:
+            trial = replace(trial, design=replace(trial.design, outcome=Outcome(family)))
         codes = self.data.units.codes
         if codes is not None:
             trial = replace(trial, units=replace(trial.units, codes=codes[pool.places]))

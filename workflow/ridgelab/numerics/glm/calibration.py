@@ -7,11 +7,12 @@ from ridgelab.numerics.glm.newton import LOOSE, solve
 from ridgelab.numerics.loss import Loss
 from ridgelab.numerics.rows import Array
 
+VAGUE = 2
+"""A slope with a larger standard error, as of a model that hardly varies, is not given."""
 
-def calibration(
-    loss: Loss, eta: Array, y: Array, weights: Array, offsets: Array
-) -> dict[str, float]:
-    """Return the slope of y on η, under 1 if η is too bold, and observed over expected."""
+
+def calibration_slope(loss: Loss, eta: Array, y: Array, weights: Array, offsets: Array) -> float:
+    """Return the slope of y on η, which is under 1 if predictions are too bold."""
     predictor = eta - offsets
     unused = np.zeros(len(eta), int)
     line = GlmDesign(
@@ -28,8 +29,13 @@ def calibration(
     slope = np.nan
     if np.ptp(predictor) > 1e-9 and np.isfinite(line.null()).all():
         fit = solve(line, 0.0, tolerance=LOOSE)
-        slope = np.nan if fit.diverged else float(fit.theta[0])
+        standard_error = np.linalg.norm(fit.inverse_root[:, 0]) * np.sqrt(weights.mean())
+        if not fit.diverged and standard_error < VAGUE:
+            slope = float(fit.theta[0])
+    return slope
 
+
+def calibration_ratio(loss: Loss, eta: Array, y: Array, weights: Array) -> float:
+    """Return the sum of the targets over that of the predictions."""
     expected = weights @ loss.mean(eta)
-    ratio = float(weights @ y / expected) if expected else np.nan
-    return {"calibration_slope": slope, "calibration_ratio": ratio}
+    return float(weights @ y / expected) if expected else np.nan

@@ -45,6 +45,11 @@ class Solution:
         """The intercept and the slopes."""
         return self.theta @ self.rows.to_coefficients
 
+    @property
+    def curvatures(self) -> Array:
+        """Each row's weight times its loss's curvature."""
+        return self.rows.weights * self.rows.loss.curvature(self.eta, self.rows.y)
+
     @cached_property
     def information(self) -> Array:
         """XᵀVX at the fit."""
@@ -75,6 +80,14 @@ class Solution:
         leverage = np.minimum(reach * rows.loss.curvature(self.eta, rows.y), 1)
         pull = reach * rows.loss.gradient(self.eta, rows.y)
         return self.eta + pull / np.maximum(1 - leverage, 1e-12), leverage
+
+    def drift(self, leverage: Array) -> Array:
+        """Return the intercept's part in each of the steps of `left_out`."""
+        rows = self.rows
+        if not rows.has_intercept:
+            return np.zeros(len(leverage))
+        pull = rows.weights * rows.loss.gradient(self.eta, rows.y)
+        return pull / self.curvatures.sum() / np.maximum(1 - leverage, 1e-12)
 
 
 def solve(

@@ -72,6 +72,7 @@ def folds(rows: GlmDesign, ordered: bool) -> Iterator[tuple[Array, GlmDesign]]:
 
 def kfold(rows: GlmDesign, lambdas: Array, thetas: Array, ordered: bool) -> tuple[Array, Array]:
     """Return the pooled deviance and its standard error. `thetas` are the fits to all the rows."""
+    has_free_columns = (rows.penalty == 0).sum() > rows.has_intercept
     errors = []
     weights = []
     for in_fold, rest in folds(rows, ordered):
@@ -83,7 +84,8 @@ def kfold(rows: GlmDesign, lambdas: Array, thetas: Array, ordered: bool) -> tupl
             fit = solve(rest, lam, start=theta + shift, information=information, tolerance=LOOSE)
             shift = fit.theta - theta
             information = fit.information
-            deviances.append(held_out.deviance(held_out.eta(fit.theta)))
+            settled = _least_norm(fit) if has_free_columns else fit.theta
+            deviances.append(held_out.deviance(held_out.eta(settled)))
         errors.append(deviances)
         weights.append(held_out.weights.sum())
 
@@ -95,10 +97,37 @@ def kfold(rows: GlmDesign, lambdas: Array, thetas: Array, ordered: bool) -> tupl
     return mean, np.sqrt(spread / (len(errors) - 1))
 
 
-def by_fold(fit: Solution, ordered: bool) -> Array:
-    """Return each row's η from a fit without its fold."""
+def by_fold(fit: Solution, ordered: bool) -> tuple[Array, Array]:
+    """Return each row's η from a fit without its fold, and the drift of that fit's intercept."""
+    rows = fit.rows
     eta = np.full(len(fit.eta), np.nan)
-    for in_fold, rest in folds(fit.rows, ordered):
+    drift = np.zeros(len(fit.eta))
+    for in_fold, rest in folds(rows, ordered):
         refit = solve(rest, fit.lam, start=fit.theta, tolerance=LOOSE)
-        eta[in_fold] = fit.rows.eta(refit.theta)[in_fold]
-    return eta
+        everywhere = rows.eta(_least_norm(refit))
+        eta[in_fold] = everywhere[in_fold]
+        if rows.has_intercept:
+            drift[in_fold] = np.average(everywhere - fit.eta, weights=fit.curvatures)
+    return eta, drift
+
+
+def _least_norm(fit: Solution) -> Array:
+    """Return the θ of least norm among those that fit a fold's rows alike.
+
+    Those rows may lack a column. With no penalty on it, Newton's method would leave its coefficient
+    wherever the start and the rounding put it.
+    """
+    rows = fit.rows
+    weighted = rows.x * np.sqrt(rows.weights)[:, None]
+    is_shrunk = fit.lam * rows.penalty > 0
+    squares, directions = np.linalg.eigh(weighted.T @ weighted + np.diag(is_shrunk))
+    undetermined = directions[:, squares < 1e-10]
+    if not undetermined.size:
+        return fit.theta
+    lengths = rows.penalty.copy()
+    lengths[rows.penalty == 0] = 1 / rows.weights.sum()  # as for a standardised column
+    if rows.has_intercept:
+        lengths[-1] = 0
+    roots = np.sqrt(lengths)
+    excess, *_ = np.linalg.lstsq(undetermined * roots[:, None], fit.theta * roots)
+    return fit.theta - undetermined @ excess

@@ -58,7 +58,12 @@ class OutOfSample:
             refitted = self._predicted(rows.values[some], slopes, mean)
             predicted[..., some] = np.where(by_fold[..., some], refitted, predicted[..., some])
         leverage = 1 - rest[::2] * (1 if formula.spare else self.lambdas[:, :1])
-        return Predictions(predicted, fitted, np.where(training, leverage.clip(0, 1), np.nan))
+        return Predictions(
+            predicted,
+            fitted,
+            np.where(training, leverage.clip(0, 1), np.nan),
+            np.zeros_like(fitted),
+        )
 
     @cached_property
     def _by_fold(self) -> dict[int, tuple[Array, Array]]:

@@ -1,9 +1,11 @@
 """Notes on the split, the fit and its scores."""
 
+from typing import Any
+
 from ridgelab.errors import listed, quoted
 from ridgelab.families.registry import family_named
 from ridgelab.vocabulary import choice, result_table, setting
-from ridgelab.wording import label, number
+from ridgelab.wording import joined, label, number
 
 
 def random_split() -> str:
@@ -110,17 +112,52 @@ def dominant_row(
     id: str | None,
     share: float,
     loss: str,
-    log: bool,
     actual: float,
     predicted: float,
+    without: dict[str, float],
 ) -> str:
-    """One row makes much of the error."""
-    name = f"Row {row:,} ({quoted(id)})" if id else f"Row {row:,}"
-    scale = f"the log of {target!r}" if log else repr(target)
+    """One row makes much of the error. `without` has the scores of the other rows."""
+    scores = joined([f"{name} is {number(value, 3)}" for name, value in without.items()])
     return (
-        f"{name} makes {share:.0%} of the out-of-sample {loss} in {scale}: it is {number(actual)}, "
-        f"and is predicted as {number(predicted)}. Check it; {result_table('residuals')} has the "
-        "others."
+        f"{_row(row, id)} makes {share:.0%} of the out-of-sample {loss} in {target!r}: it is "
+        f"{number(actual)}, and is predicted as {number(predicted)}. Without it, {scores}. Check "
+        f"it; {result_table('residuals')} has the others."
+    )
+
+
+def one_row_makes_the_score(**fields: Any) -> str:
+    """One row makes most of the error."""
+    return f"The score says little about most rows. {dominant_row(**fields)}"
+
+
+def dominant_row_in_the_log(
+    target: str, row: int, id: str | None, actual: float, predicted: float
+) -> str:
+    """One row is off by a large factor, though not by a large amount."""
+    return (
+        f"{_row(row, id)} is off by a far larger factor than the others, and so pulls on the fit "
+        f"of the logarithm: {target!r} is {number(actual)}, and is predicted as "
+        f"{number(predicted)}. Check it."
+    )
+
+
+def _row(row: int, id: str | None) -> str:
+    return f"Row {row:,} ({quoted(id)})" if id else f"Row {row:,}"
+
+
+def log_ceiling(target: str, ceiling: float) -> str:
+    """A fit of the logarithm runs away on some rows."""
+    return (
+        f"On rows with far-out values, exp(fit) would be several times the largest {target!r}. So "
+        f"it is held at that, {number(ceiling)}."
+    )
+
+
+def few_groups(groups: int) -> str:
+    """There are too few groups to tell how much they differ."""
+    return (
+        f"There are only {groups} groups, too few to tell how much a new one may differ. The "
+        "scores are rough, and so is any interval that is given."
     )
 
 
@@ -152,14 +189,6 @@ def folds_lack_kind(kind: str | None, folds: int, holding: int, rows: int) -> st
     return (
         f"{folds - holding} of the {folds} folds have no row with {name}, of which there are "
         f"{rows:,} in all, so K-fold {cost}. Lower {setting('data.folds')}, or add such rows."
-    )
-
-
-def overdispersed(dispersion: float) -> str:
-    """Counts vary more than their family says."""
-    return (
-        f"The counts vary {number(dispersion, 2)} times as much as Poisson counts do. Classical "
-        f"standard errors are then too small; set {setting('ridge.errors')} to robust."
     )
 
 

@@ -138,8 +138,10 @@ class Newton(Solver):
             every.fitted[0, model] = self.rows.eta(solution.theta)
             every.predicted[0, model] = every.fitted[0, model]
             left_out, leverage = solution.left_out()
+            drift = solution.drift(leverage)
             if fit.by_fold:
-                left_out = along.by_fold(solution, data.units.ordered)
+                left_out, drift = along.by_fold(solution, data.units.ordered)
+            every.drift[0, model, is_training] = drift
             every.predicted[0, model, is_training] = left_out
             if model == 0:
                 every.leverage[0, is_training] = leverage

@@ -12,8 +12,9 @@ from ridgelab.engine.tables import Tables
 from ridgelab.families import DEFAULT
 from ridgelab.numerics.rows import TEST
 from ridgelab.ridge.assessment import Assessment, Assessments
+from ridgelab.ridge.error_method import method_for
 from ridgelab.ridge.solvers.solver import Fit, Fits, Solver
-from ridgelab.ridge.standard_errors import covariance, method_for
+from ridgelab.ridge.standard_errors import covariance
 from ridgelab.ridge.targets import stacked
 
 MOST_COVARIED = 300
@@ -31,6 +32,8 @@ class Saving:
 
     level: float
     dialect: dict[str, Any]
+
+    weighting: str
 
     file: str | None
     """The name of the table that it was fitted on."""
@@ -81,7 +84,7 @@ def _model(
             "family": data.family.name,
             "classes": list(design.outcome.classes),
             "exposure": design.outcome.exposure,
-            "covariance_root": _covariance_root(data, solver, fits[0]),
+            "covariance_root": _covariance_root(data, solver, fits[0], assessments, saving),
             "dispersion": assessments[0].dispersion(),
         }
     return frame
@@ -108,16 +111,20 @@ def _target(name: str, found: Assessment) -> dict[str, Any]:
     return {
         "name": name,
         "lambda": found.lam,
-        "smearing": found.smearing[0],
+        "smearing": found.smearings[0].factor,
+        "ceiling": found.smearings[0].ceiling,
         "errors": vars(found.errors()),
     }
 
 
-def _covariance_root(data: Dataset, solver: Solver, fit: Fit) -> list[list[float]] | None:
+def _covariance_root(
+    data: Dataset, solver: Solver, fit: Fit, assessments: Assessments, saving: Saving
+) -> list[list[float]] | None:
     """The interval of a probability rests on the coefficients' covariance."""
     if not data.family.has_classes or len(data.design.features) > MOST_COVARIED:
         return None
-    return covariance(data, solver, 0, fit.ridge, method_for(data, "auto")).root.tolist()
+    method = method_for(data, fit, assessments[0], errors="auto", weighting=saving.weighting)
+    return covariance(data, solver, 0, fit.ridge, method).root.tolist()
 
 
 def _scores(fit: Fit, found: Assessment) -> pd.DataFrame:

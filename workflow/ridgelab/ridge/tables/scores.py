@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.data.dataset import Dataset
-from ridgelab.notes import Wording
-from ridgelab.numerics.glm.calibration import calibration
+from ridgelab.notes import Note, Wording
+from ridgelab.numerics.glm.calibration import calibration_ratio, calibration_slope
 from ridgelab.numerics.rows import TEST, Array
-from ridgelab.numerics.spread import resampled_means, resampled_scores
+from ridgelab.numerics.spread import FEWEST_UNITS, resampled_means, resampled_scores
 from ridgelab.ridge.assessment import MODELS, Assessment, Assessments
 from ridgelab.ridge.kept_rows import WORST, KeptRows
 from ridgelab.ridge.remarks import remarks
@@ -39,6 +39,7 @@ def tables(
     level: float,
     family: str,
     word: Wording,
+    on_intervals: tuple[Note, ...] = (),
     ids: dict[int, str] | None = None,
     shards: Sequence[KeptRows | None] = (),
 ) -> dict[str, Any]:
@@ -54,7 +55,7 @@ def tables(
     return {
         "scores": stacked(targets, by_target),
         "residuals": rows.assign(id=rows.row.map(ids)) if ids else rows,
-        "model_notes": word(notes),
+        "model_notes": word([*notes, *on_intervals]),
     }
 
 
@@ -97,10 +98,11 @@ def _by_squared_error(found: Assessment, chosen: Array, level: float) -> list[di
     rmse, r2 = resampled_scores(
         found.observed[chosen], found.compared()[:, chosen], found.weights[chosen], units
     )
+    count = len(np.unique(units))
     rows: list[dict[str, float]] = [{} for _ in MODELS]
     for name, by_model in (("rmse", rmse), ("r2", r2), ("excess", rmse - rmse[0])):
         for row, values in zip(rows, by_model, strict=True):
-            row |= _with_interval(name, values, units, level, method="nearest")
+            row |= _with_interval(name, values, count, level, method="nearest")
     return rows
 
 
@@ -111,28 +113,48 @@ def _by_deviance(found: Assessment, chosen: Array, level: float) -> list[dict[st
     y = found.actual[chosen]
     weights = found.weights[chosen]
     units = found.units[chosen]
+    count = len(np.unique(units))
     deviances = resampled_means(list(family.deviance(etas, y)), weights, units)
 
+    offsets = found.offsets[chosen]
+    # Rows are ranked as if one intercept served them all. The mean then ranks none above another.
+    for_ranking = [*(found.predicted - found.drift)[:, chosen], offsets]
+
     rows = []
-    for model, eta, values in zip(MODELS, etas, deviances, strict=True):
-        row = _with_interval("deviance", values, units, level)
-        row |= _with_interval("deviance_excess", values - deviances[0], units, level)
+    for model, eta, ranked, values in zip(MODELS, etas, for_ranking, deviances, strict=True):
+        row = _with_interval("deviance", values, count, level)
+        row |= _with_interval("deviance_excess", values - deviances[0], count, level)
         if np.isfinite(eta).all():
             row |= family.scores(eta, y, weights)
+            row |= _ranking_scores(found, chosen, ranked)
             if model != "mean":
-                row |= calibration(family, eta, y, weights, found.offsets[chosen])
-            elif "auc" in row:  # leaving a row out ranks it below its own class
-                row["auc"] = 0.5
+                row["calibration_slope"] = calibration_slope(family, ranked, y, weights, offsets)
+                row["calibration_ratio"] = calibration_ratio(family, eta, y, weights)
         rows.append(row)
     return rows
 
 
+def _ranking_scores(found: Assessment, chosen: Array, eta: Array) -> dict[str, float]:
+    """Score the order of some rows.
+
+    Where there is little to learn, leaving a row out tilts the fit away from it, and the order is
+    worse than chance. On new rows like these it could not be, so chance is the least that is given.
+    """
+    y = found.actual[chosen]
+    weights = found.weights[chosen]
+    scores = found.family.ranking_scores(eta, y, weights)
+    if found.ordered or (found.parts[chosen] == TEST).any():
+        return scores
+    chance = found.family.ranking_scores(np.zeros(len(y)), y, weights)
+    return {name: max(value, chance[name]) for name, value in scores.items()}
+
+
 def _with_interval(
-    name: str, values: Array, units: Array, level: float, method: Any = "linear"
+    name: str, values: Array, units: int, level: float, method: Any = "linear"
 ) -> dict[str, float]:
-    """Give a score with the ends of its bootstrap draws, which follow it in `values`."""
+    """Give a score with the ends of its bootstrap draws, which follow it in `values"""
     lower = upper = np.nan
-    if np.ptp(units):  # one unit has no spread to show
+    if units >= FEWEST_UNITS:
         draws = np.nan_to_num(values[1:], nan=UNDEFINED)
         ends = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], method=method)
         lower, upper = np.where(ends == UNDEFINED, np.nan, ends)
