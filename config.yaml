@@ -50,6 +50,9 @@ data:                         # The table or the recipe, and how its rows are sp
                               # and otherwise gaussian.
   test_fraction: auto         # The share of rows held out. auto is 0.3, and 0 for .npz. A test
                               # problem is never split. With 0, test columns are null.
+  weighting: auto             # What weights mean for standard errors. counts: so many identical
+                              # rows. auto is sampling for classes and counts, and for a measurement
+                              # precision, unless its errors show otherwise.
   train_flag: auto            # The flag of a training row. auto knows true, T, yes, 1 and train.
   split_seed: 0               # Seeds a table's split and folds.
   folds: 10                   # K in K-fold. It is lowered to the number of rows or groups.
@@ -100,7 +103,8 @@ ridge:                        # The penalty λ.
   level: 0.95                 # The level of every interval.
   errors: auto                # Standard errors. robust allows unequal variances, and cluster also
                               # allows correlation within groups or stretches of time. auto is
-                              # cluster for groups, and otherwise classical.
+                              # cluster for groups, robust for sampling weights and overdispersed
+                              # counts, and otherwise classical.
 
 descent:                      # Gradient descent with a line search, at each (α, β).
   search: armijo              # armijo, warm, adaptive, nonmonotone, wolfe, or a plug-in's file name

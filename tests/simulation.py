@@ -31,7 +31,7 @@ class World:
         return np.array(SLOPES.get(self.kind, USUAL_SLOPES))
 
     def draw(self, random, count):
-        """Return X, y and what else `fit` takes. A copula ties a group, and keeps each row's law."""
+        """Return X, y and what else `fit` takes. A copula ties a group's errors together."""
         groups = np.arange(count) // GROUP
         x = random.normal(size=(count, 3))
         latent = random.normal(size=count)
@@ -95,9 +95,11 @@ def _one_draw(world, random, rows, options):
 
     codes = set(model.notes_.code)
     plain = model.intervals_.query("model == 'least_squares' and feature in @COLUMNS")
-    covered = np.nan
-    if len(plain) == 3 and "narrow_intervals" not in codes:
-        covered = ((plain.lower < world.slopes) & (world.slopes < plain.upper)).mean()
+    slopes = world.slopes[: len(plain)]
+    promised = plain.lower.notna()
+    if "narrow_intervals" in codes:
+        promised &= plain.effective_units >= 15
+    covered = ((plain.lower < slopes) & (slopes < plain.upper))[promised].mean()
     score = model.scores_.iloc[0]
     weights = more.get("sample_weight")
     return {
@@ -110,7 +112,7 @@ def _one_draw(world, random, rows, options):
         "mean_ratio": np.average(own, weights=weights) / np.average(y, weights=weights),
         "mean_error": found.prediction.mean() - new_y.mean(),
         "deviation": new_y.std(),
-        "names_a_row": bool(codes & {"dominant_row", "one_row_makes_the_score"}),
+        "names_a_row": bool(codes & {"dominant_row", "one_row_makes_the_score", "far_row"}),
         "warnings": set(model.notes_.query("level == 'warning'").code),
     }
 

@@ -165,6 +165,7 @@ def test_a_reduced_table_gives_the_dense_results(tmp_path, monkeypatch, keys, tw
             for name in ("coefficients", "model", "final_model", "residuals", "scores")
         }
         found["intervals"] = study["intervals"].query("model == 'ridge'")
+        del found["intervals"]["effective_units"]  # which a wide table does not give
         if twins:  # least squares then refits each fold, which a reduced table does not rescale
             found["scores"] = found["scores"].drop(1)
         found["fits"] = study["ridge_fits"][["train_mse", "test_mse", "df", "weight_norm"]]

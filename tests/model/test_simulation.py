@@ -46,9 +46,10 @@ def test_claims_hold_on_fresh_rows(world):
     if world.kind == "far row":  # a typing error biases the fit, and no interval can know that
         unnamed = found[~found.names_a_row]
         assert (unnamed.loss / unnamed.fresh_loss).between(0.5, 2).all()
+        assert world.family != "gaussian" or mean.names_a_row > 0.9
         return
 
-    assert found.coefficients_covered.isna().all() or mean.coefficients_covered > 0.9
+    assert mean.coefficients_covered > 0.9
     assert mean.loss == pytest.approx(mean.fresh_loss, rel=0.07)
     if world.family == "binomial":
         assert mean.auc == pytest.approx(mean.fresh_auc, abs=0.03)

@@ -117,7 +117,7 @@ def test_residuals_are_those_of_refitting_without_each_row(tmp_path):
     np.testing.assert_allclose(found.leverage, hat.diagonal() + 1 / 29)
     squares = np.square(y - alone)
     warning = study["model_notes"].query("level == 'warning'").text.item()
-    assert warning.startswith(f"Row 12 makes {squares.max() / squares.sum():.0%} of")
+    assert f"Row 12 makes {squares.max() / squares.sum():.0%} of" in warning
     scores = study["scores"].set_index(["scored_on", "model"])
     assert scores.rmse["loo", "ridge"] == pytest.approx(np.sqrt(squares.mean()))
     assert scores.r2["loo", "ridge"] == pytest.approx(1 - squares.mean() / y.var())

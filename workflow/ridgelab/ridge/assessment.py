@@ -97,8 +97,16 @@ class Assessment:
         rows = self.validated
         if not rows.any():
             return 1.0
-        scores = self.family.scores(self.predicted[0, rows], self.actual[rows], self.weights[rows])
-        return scores.get("dispersion", 1.0)
+        residuals = self.family.residuals(self.predicted[0, rows], self.actual[rows])
+        weights = self.weights[rows]
+        squares = weights * np.square(residuals)
+        # A far-out row can be predicted so badly that it would make the whole estimate.
+        order = np.argsort(squares)
+        totals = squares[order].cumsum()
+        kept = len(order)
+        while kept > 0.9 * len(order) + 1 and totals[kept - 1] > 2 * totals[kept - 2]:
+            kept -= 1
+        return float(totals[kept - 1] / weights[order[:kept]].sum())
 
     def losses(self) -> Array:
         """Return each row's weighted deviance out of sample, for ridge."""

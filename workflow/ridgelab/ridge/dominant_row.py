@@ -15,6 +15,8 @@ LEAST_SHARE = 0.1
 LEAST_SHARE_IF_LOG = 0.25
 """Errors that grow with the prediction have a long tail even where the model is right."""
 
+FEWEST_ROWS = 30
+
 DECISIVE = 0.5
 """From this share on, the score describes the one row more than all the others."""
 
@@ -65,6 +67,28 @@ def dominant_row(target: str, found: Assessment, ids: dict[int, str]) -> Iterato
         )
     elif found.log and as_fitted.max() > bar * found.total:
         yield warning("dominant_row_in_the_log", **about(int(as_fitted.argmax())))
+    elif (far := _far_row(found, bar)) is not None:
+        alone = float(found.in_own_units(found.predicted)[1, far])
+        yield warning("far_row", **about(far) | {"predicted": alone})
+
+
+def _far_row(found: Assessment, bar: float) -> int | None:
+    """Find a row that the others predict badly, and that the fit with no penalty bends to meet.
+
+    Ridge may hide it, by choosing a penalty so large that nothing is learnt from the others either.
+    """
+    rows = np.flatnonzero(found.validated & ~np.isnan(found.predicted[1]))
+    if len(rows) < FEWEST_ROWS or found.by_fold:
+        return None
+    left_out = found.weights[rows] * found.family.deviance(
+        found.predicted[1, rows], found.actual[rows]
+    )
+    fitted = found.weights[rows] * found.family.deviance(found.fitted[1, rows], found.actual[rows])
+    worst = left_out.argmax()
+    others = left_out.sum() - left_out[worst]
+    is_stable = others < 1.5 * fitted.sum()  # with many features, every row bends the fit
+    is_far = left_out[worst] > 4 * fitted[worst] and left_out[worst] > 2 * bar * left_out.sum()
+    return int(rows[worst]) if is_stable and is_far else None
 
 
 def _scores_without(found: Assessment, losses: Array, place: int) -> dict[str, float]:

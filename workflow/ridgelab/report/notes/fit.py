@@ -141,6 +141,15 @@ def dominant_row_in_the_log(
     )
 
 
+def far_row(target: str, row: int, id: str | None, actual: float, predicted: float) -> str:
+    """One row lies far from the others, and does not follow their pattern."""
+    return (
+        f"{_row(row, id)} lies far from the other rows, and bends the fit: {target!r} is "
+        f"{number(actual)}, where they would predict {number(predicted)} with no penalty. Check "
+        "its values."
+    )
+
+
 def _row(row: int, id: str | None) -> str:
     return f"Row {row:,} ({quoted(id)})" if id else f"Row {row:,}"
 

@@ -96,12 +96,9 @@ def table(
 
 
 def _effective_units(data: Dataset, found: Covariance) -> Array:
-    """Return those of each coefficient. Of a wide table, only their typical number is known."""
-    size = len(data.design.features) + 1
-    if found.effective_units is None:
-        return np.full(size, np.nan)
-    if data.reduction:
-        return np.full(size, np.nanmedian(found.effective_units))
+    """Return those of each coefficient. They are known only for a sandwich, and no wide table."""
+    if found.effective_units is None or data.reduction:
+        return np.full(len(data.design.features) + 1, np.nan)
     return found.effective_units
 
 
