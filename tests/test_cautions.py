@@ -56,6 +56,7 @@ def test_a_difference_must_matter_and_be_beyond_noise(plain, measure, judgement)
     ("mean", "expected"),
     [
         ((1.00002, (1e-5, 3e-5)), ["nothing_predicts"]),
+        ((1.0003, (2e-4, 4e-4)), ["nothing_predicts"]),
         ((0.998, (-0.003, -0.001)), ["nothing_predicts"]),
         ((1.004, (-0.01, 0.02)), ["nothing_predicts"]),
         ((1.004, (0.003, 0.005)), ["slight_gain"]),

@@ -1,11 +1,12 @@
 """Test problems, prescribed spectra and a user's own matrix."""
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import integrate, linalg, optimize
 
 import oracles
-from helpers import TINY, InProcess
+from helpers import TINY, InProcess, coefficients_at
 from ridgelab import InputError
 from ridgelab.numerics import inverse
 from ridgelab.report.cautions import cautions
@@ -60,6 +61,41 @@ def test_shaw_is_solved_to_under_a_tenth(tmp_path, seed):
     clean = np.dot(*inverse.shaw(64))
     assert study["model_scores"].train_mse[0] * 64 == pytest.approx(1e-6 * clean @ clean, rel=1e-4)
     assert study["lambda_path"].error_norm.notna().all()
+
+
+def exact_ridge(x, y, lam):
+    """Return the weights, the training MSE and the leave-one-out MSE, from 60 digits."""
+    with mpmath.workdps(60):
+        x, y = oracles.precise(x), oracles.precise(y)
+        inverse_gram = mpmath.inverse((x.T @ x + lam * np.eye(x.shape[1])).tolist())
+        solver = np.array(inverse_gram.tolist()) @ x.T
+        weights = solver @ y
+        residuals = y - x @ weights
+        left_out = residuals / (1 - (x * solver.T).sum(axis=1))
+        return weights.astype(float), float(np.mean(residuals**2)), float(np.mean(left_out**2))
+
+
+@pytest.mark.parametrize("name", ["gravity", "shaw", "foxgood", "hilbert"])
+def test_an_ill_posed_problem_is_solved_to_rounding_at_every_lambda(tmp_path, name):
+    lambdas = [1e-9, 1e-6, 1e-3, 1, 1000]
+    size = 48 if name == "gravity" else 24  # enough for a numerically singular matrix
+    config = {"ridge": {"lambdas": lambdas}, "descent": {"lambda": 1}}
+    study = posed(tmp_path, config, name=name, size=size, noise=0.05)
+    (rows,) = study.dataset()
+    x, y = rows.values[:, :-1], rows.values[:, -1]
+    fits = study["ridge_fits"].set_index("lambda")
+    for lam in lambdas:
+        weights, train_mse, loo_mse = exact_ridge(x, y, lam)
+        # Rounding X itself moves the weights by about ε·‖X‖·‖r‖ / λ, and so by more at small λ.
+        tolerance = max(1e-12, 1e-13 / np.sqrt(lam))
+        error = coefficients_at(study, lam).to_numpy() - weights
+        assert np.linalg.norm(error) < tolerance * np.linalg.norm(weights)
+        assert fits.train_mse[lam] == pytest.approx(train_mse, rel=tolerance, abs=0)
+        assert fits.loo_mse[lam] == pytest.approx(loo_mse, rel=tolerance, abs=0)
+
+    weights, train_mse, _ = exact_ridge(x, y, 1)
+    minimum = size * train_mse + weights @ weights
+    assert study["objective"].minimum.item() == pytest.approx(minimum, rel=1e-12, abs=0)
 
 
 @pytest.mark.parametrize("shape", ["geometric", "uniform", "clusters", "laplacian"])

@@ -1,7 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 
 import ridgelab
+from helpers import fitted
+from ridgelab.numerics import inverse
+from ridgelab.numerics.linear.collinearity import diagnose_columns
 
 
 @pytest.fixture
@@ -37,3 +42,23 @@ def test_constant_and_duplicated_columns_are_named(x):
     found = ridgelab.diagnose(x, names=list("abcdefg"))
     assert found.summary == "b is constant. d and g are exactly dependent."
     assert found.rank == 5 and np.isnan(found.vif[1]) and np.isinf(found.vif).sum() == 2
+
+
+@pytest.mark.parametrize("name", ["shaw", "gravity", "foxgood", "hilbert"])
+def test_a_smooth_kernel_is_one_dependency(name):
+    # Neighbouring columns are closely linked, but each such stretch has full rank.
+    matrix, _ = inverse.KERNELS[name](64)
+    spectrum, _ = fitted(matrix, np.ones(64))
+    names = [f"x{place}" for place in range(64)]
+    summary = diagnose_columns(spectrum.train, False, names).summary
+    assert summary.count("exactly dependent") == 1
+    assert re.search(r"5[67] more columns are exactly dependent", summary)
+
+
+def test_a_column_with_a_small_part_in_an_exact_dependency_belongs_to_it(x):
+    x[:, 1] = x[:, 0] + 1e-3 * x[:, 2]
+    x[:, 3] = x[:, 2]
+    x[:, 6] = x[:, 5]
+    assert ridgelab.diagnose(x, names=list("abcdefg")).summary == (
+        "a, b, c and d are exactly dependent. f and g are exactly dependent."
+    )

@@ -7,7 +7,9 @@ import oracles
 import ridgelab
 from helpers import fitted
 from ridgelab.numerics import optimum, split
+from ridgelab.numerics.linear import criteria
 from ridgelab.numerics.linear.path import l_curve_curvature, search_grid
+from ridgelab.numerics.linear.spectrum import decompose
 
 
 def collinear(seed):
@@ -78,3 +80,22 @@ def test_plug_in_rules_are_undefined_on_too_little_data(rows, columns):
     x, y = collinear(3)
     lambdas = ridgelab.choose_lambda(x[:rows, :columns], y[:rows]).lambdas
     assert lambdas["hkb"] is None and lambdas["lawless_wang"] is None and lambdas["loo"] > 0
+
+
+@pytest.mark.parametrize("overlap", [0, 1])
+def test_lawless_wang_counts_the_penalised_columns(overlap):
+    # The unpenalised column is nonzero only where the others are zero, unless they overlap.
+    random = np.random.default_rng(0)
+    x = random.normal(size=(30, 5))
+    x[3:, 0] *= overlap
+    x[:3, 1:] = 0
+    y = x.sum(axis=1) + random.normal(size=30)
+    spectrum = decompose(fitted(x, y)[0].train, intercept=False, standardize=False, unpenalized=[0])
+
+    rest = np.column_stack([x[:, 1:], y])
+    rest -= np.outer(x[:, 0], x[:, 0] @ rest) / (x[:, 0] @ x[:, 0])
+    z, target = rest[:, :-1], rest[:, -1]
+    explained = z @ np.linalg.lstsq(z, target)[0]
+    noise = np.square(target - explained).sum() / 25
+    expected = 2 * noise * np.square(z).sum(axis=0).mean() / (explained @ explained)
+    assert criteria.lawless_wang(spectrum, None).lam == pytest.approx(expected)

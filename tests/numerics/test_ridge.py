@@ -11,13 +11,17 @@ from helpers import fitted
 from ridgelab.numerics.linear import kfold, leave_one_out, ridge
 from ridgelab.numerics.linear.factor import factorise, merge
 from ridgelab.numerics.linear.kfold import kfold_mse
-from ridgelab.numerics.linear.leave_one_out import loo_mse
 from ridgelab.numerics.linear.refinement import refined
 from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import Rows, Truth
 
 cases = pytest.mark.parametrize("shape", ["tall", "wide", "deficient"])
 options = pytest.mark.parametrize("intercept", [False, True])
+
+
+def loo_mse(spectrum, blocks, lambdas):
+    sums = leave_one_out.summed(spectrum, blocks, lambdas)
+    return leave_one_out.loo_mse(spectrum, blocks, lambdas, [sums])
 
 
 def row_weights(count, weighted):
@@ -211,9 +215,9 @@ def test_a_tall_tables_leave_one_out_keeps_its_digits_in_fewer_products(monkeypa
         size=(300, 90)
     )
     spectrum, rows = fitted(x, x.sum(axis=1) + random.normal(size=300), intercept=True)
-    plain = leave_one_out.loo_mse(spectrum, [rows], lambdas)
+    plain = loo_mse(spectrum, [rows], lambdas)
     monkeypatch.setattr(leave_one_out, "TALL", 0)
-    factored = leave_one_out.loo_mse(spectrum, [rows], lambdas)
+    factored = loo_mse(spectrum, [rows], lambdas)
     assert factored == pytest.approx(plain, rel=1e-12) and not np.array_equal(factored, plain)
 
 
@@ -233,7 +237,7 @@ def test_the_short_cuts_for_many_features_change_no_result(monkeypatch, intercep
         return found.sigma, ridge.coefficients(found, lambdas), *errors
 
     plain = results()
-    for module in ("spectrum", "kfold"):
-        monkeypatch.setattr(f"ridgelab.numerics.{module}.LARGE", 30)
+    for module in ("rank", "kfold"):
+        monkeypatch.setattr(f"ridgelab.numerics.linear.{module}.LARGE", 30)
     for quick, expected in zip(results(), plain, strict=True):
         assert quick == pytest.approx(expected, rel=1e-9) and not np.array_equal(quick, expected)

@@ -40,6 +40,11 @@ def line(axes: Axes, x: Any, y: Any, **style: Any) -> None:
     sns.lineplot(x=np.asarray(x), y=np.asarray(y), estimator=None, sort=False, ax=axes, **style)
 
 
+def legend_beside(axes: Axes, *entries: Any) -> None:
+    """Put the legend to the right of a panel. `entries` are its handles and labels, if given."""
+    axes.legend(*entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
 def positive(values: pd.Series) -> pd.Series:
     """Blank what a logarithmic axis cannot show."""
     return values.where(values.between(1e-250, 1e150))

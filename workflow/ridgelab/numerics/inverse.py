@@ -1,5 +1,6 @@
 """Test problems with a known solution: ill-posed integral equations, and prescribed spectra."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,10 @@ from ridgelab.numerics.rows import Array, Rows, Truth
 
 @dataclass(frozen=True)
 class InverseProblem:
-    """`noise` is ‖e‖/‖Xw‖. The last three fields are for a spectrum."""
+    """The settings of a test problem.
+
+    `noise` is ‖e‖/‖Xw‖. The last three fields are for a spectrum.
+    """
 
     name: str
     size: int
@@ -21,9 +25,12 @@ class InverseProblem:
     values: list[float]
 
     def draw(self, test_fraction: float, folds: int) -> tuple[Rows, Truth]:
+        """Return the rows of X and a noisy y, and the truth behind them."""
         random = np.random.RandomState(self.seed)
         x, w = self._spectrum(random) if self.name == "spectrum" else KERNELS[self.name](self.size)
-        clean, error = x @ w, random.randn(size := len(w))
+        size = len(w)
+        clean = x @ w
+        error = random.randn(size)
         error *= self.noise * np.linalg.norm(clean) / np.linalg.norm(error)
         parts = split.in_order(size, test_fraction, folds)
         rows = Rows(np.column_stack([x, clean + error]), np.ones(size), parts)
@@ -32,7 +39,8 @@ class InverseProblem:
     def _spectrum(self, random: np.random.RandomState) -> tuple[Array, Array]:
         """Return X with the eigenvalues of XᵀX given, between random rotations."""
         values = np.array(self.values or eigenvalues(self.shape, self.size, self.condition))
-        u, v = (_rotation(random, len(values)) for _ in "uv")
+        u = _rotation(random, len(values))
+        v = _rotation(random, len(values))
         return u * np.sqrt(values) @ v.T, random.randn(len(values))
 
 
@@ -41,7 +49,8 @@ def eigenvalues(shape: str, size: int, condition: float) -> Array:
     if shape == "geometric":
         return np.geomspace(1, condition, size)
     if shape == "clusters":
-        width, upper = min(2, condition**0.25), -(-size // 5)
+        width = min(2, condition**0.25)
+        upper = math.ceil(size / 5)
         top = np.geomspace(condition, condition / width, upper)[::-1]
         return np.append(np.geomspace(1, width, size - upper), top)
     places = np.arange(1, size + 1)
@@ -74,14 +83,17 @@ def phillips(size: int) -> tuple[Array, Array]:
         inner = np.minimum(np.abs(u), 3)
         return inner**2 / 2 + 18 * (np.sin(np.pi * inner / 6) / np.pi) ** 2 + 3 * (abs(u) - inner)
 
-    h, places = 12 / size, np.arange(size)
-    row = np.diff(integrated_twice(h * np.arange(-1, size + 1)), 2) / h * (h * (places - 1) < 3)
+    h = 12 / size
+    places = np.arange(size)
+    row = np.diff(integrated_twice(h * np.arange(-1, size + 1)), 2) / h
+    row[h * (places - 1) >= 3] = 0  # beyond the bump, the differences are mere rounding
     edges = np.clip(np.linspace(-6, 6, size + 1), -3, 3)
     solution = np.diff(edges + 3 / np.pi * np.sin(np.pi * edges / 3)) / np.sqrt(h)
     return row[np.abs(places[:, None] - places)], solution
 
 
 def foxgood(size: int) -> tuple[Array, Array]:
+    """The kernel √(s² + t²), whose solution is t."""
     s, t = _midpoints(size)
     return np.hypot(s, t) / size, t
 
@@ -89,10 +101,12 @@ def foxgood(size: int) -> tuple[Array, Array]:
 def gravity(size: int) -> tuple[Array, Array]:
     """The pull at the surface of a mass at a depth of 0.25."""
     s, t = _midpoints(size)
-    return 0.25 / np.hypot(0.25, s - t) ** 3 / size, np.sin(np.pi * t) + np.sin(2 * np.pi * t) / 2
+    x = 0.25 / np.hypot(0.25, s - t) ** 3 / size
+    return x, np.sin(np.pi * t) + np.sin(2 * np.pi * t) / 2
 
 
 def hilbert(size: int) -> tuple[Array, Array]:
+    """Hilbert's matrix, with a solution of ones."""
     places = np.arange(size)
     return 1 / (places[:, None] + places + 1), np.ones(size)
 

@@ -27,6 +27,7 @@ class Choice:
 
 
 def minimum(lambdas: Array, curve: Array) -> Choice | None:
+    """Return a curve's lowest point. An end of the range wins a tie."""
     if np.isnan(curve).all():
         return None
     best = int(np.nanargmin(curve))
@@ -54,12 +55,16 @@ def root_after(lambdas: Array, curve: Array, index: int) -> float:
 
 
 def value_at(lambdas: Array, curve: Array, lam: float) -> float:
+    """Interpolate a curve between its samples."""
     index = int(np.abs(np.log(lambdas / lam)).argmin())
     return float(_local_polynomial(lambdas, curve, index)(np.log(lam)))
 
 
 def _polish(lambdas: Array, curve: Array, index: int) -> Choice:
-    # A norm has a kink where it nears zero, and its square does not.
+    """Place the minimum near a sample, by the curve's square.
+
+    A norm has a kink where it nears zero, and its square does not.
+    """
     sign = np.sign(curve[index]) or 1.0
     local = _local_polynomial(lambdas, sign * (curve**2 - curve[index] ** 2), index)
     low, middle, high = np.log(lambdas[index - 1 : index + 2])

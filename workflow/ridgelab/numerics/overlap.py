@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 def overlapped(
     function: Callable[[Block], Result], blocks: Iterable[Block], threads: int = 2
 ) -> Iterator[Result]:
-    """`map` in threads. Results come in order, so sums over them round alike in every run.
+    """Map a function over blocks, in threads and in order, so that sums round alike in every run.
 
     `Executor.map` would read every block into memory first.
     """

@@ -25,5 +25,6 @@ def bootstrap(pool: Rows, seed: int, units: Array | None = None) -> Rows:
     units = np.arange(len(pool)) if units is None else units
     training = np.unique(units[pool.parts != TEST])
     drawn = np.random.RandomState(seed).choice(training, len(training))
-    counts = np.where(pool.parts == TEST, 1, np.bincount(drawn, minlength=units.max() + 1)[units])
+    by_unit = np.bincount(drawn, minlength=units.max() + 1)
+    counts = np.where(pool.parts == TEST, 1, by_unit[units])
     return Rows(pool.values, pool.weights * counts, pool.parts, pool.places).take(counts > 0)

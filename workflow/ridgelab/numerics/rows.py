@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -36,25 +37,29 @@ class Rows:
         return self if chosen.all() else self._gather(np.flatnonzero(chosen))
 
     def within(self, rows: slice) -> Self:
+        """Return a view of consecutive rows, without their places."""
         return type(self)(self.values[rows], self.weights[rows], self.parts[rows])
 
     def training(self) -> Self:
+        """Leave out the test rows."""
         return self.take(self.parts != TEST)
 
     def by_part(self) -> Iterator[tuple[int, Self]]:
-        """Return each part's rows. Sorting passes over the block once, and not once for each."""
+        """Yield each part's rows. Sorting passes over the block once, and not once for each."""
         rows = self._gather(self.parts.argsort(kind="stable"))
         parts, starts = np.unique(rows.parts, return_index=True)
-        pieces = (np.split(field, starts[1:]) for field in (rows.values, rows.weights, rows.parts))
-        return zip(parts.tolist(), map(type(self), *pieces), strict=False)
+        bounds = pairwise([*starts, len(rows)])
+        for part, (start, end) in zip(parts.tolist(), bounds, strict=True):
+            yield part, rows.within(slice(start, end))
 
     def _gather(self, rows: Array) -> Self:
-        values, places = self.values.T.take(rows, axis=1).T, self.places
-        places = None if places is None else places[rows]
+        values = self.values.T.take(rows, axis=1).T  # which keeps each column contiguous
+        places = None if self.places is None else self.places[rows]
         return type(self)(values, self.weights[rows], self.parts[rows], places)
 
 
 def stack(blocks: list[Rows]) -> Rows:
+    """Join some blocks into one."""
     places = [block.places for block in blocks if block.places is not None]
     return Rows(
         np.concatenate([block.values for block in blocks]),

@@ -4,6 +4,7 @@ import numpy as np
 
 from ridgelab.errors import InputError
 from ridgelab.numerics.rows import TEST, Array
+from ridgelab.vocabulary import setting
 
 
 def in_order(rows: int, test_fraction: float, folds: int) -> Array:
@@ -11,11 +12,13 @@ def in_order(rows: int, test_fraction: float, folds: int) -> Array:
     train = rows - round(rows * test_fraction)
     _require_training_rows(train)
     folds = min(folds, train)
-    sizes = [train // folds + (fold < train % folds) for fold in range(folds)]
+    sizes = np.full(folds, train // folds)
+    sizes[: train % folds] += 1
     return np.repeat(np.array([*range(folds), TEST], np.int16), [*sizes, rows - train])
 
 
 def at_random(rows: int, test_fraction: float, folds: int, seed: int) -> Array:
+    """Return each row's part, in a random order."""
     parts = in_order(rows, test_fraction, folds)
     # The legacy generator's stream is frozen, so a seed means one split in every NumPy release.
     np.random.RandomState(seed).shuffle(parts)
@@ -30,6 +33,7 @@ def alone(rows: int, test_fraction: float, folds: int, seed: int) -> Array:
 
 
 def by_flag(is_training: Array, folds: int, seed: int) -> Array:
+    """Deal the flagged rows into folds at random. The others are the test rows."""
     parts = np.full(len(is_training), TEST, np.int16)
     parts[is_training] = at_random(int(is_training.sum()), 0, folds, seed)
     return parts
@@ -63,5 +67,5 @@ def _require_training_rows(count: int) -> None:
     if count < 2:
         raise InputError(
             f"The split leaves {count} of the rows for training, and a fit needs at least 2. "
-            "Add rows, or lower data.test_fraction."
+            f"Add rows, or lower {setting('data.test_fraction')}."
         )

@@ -10,6 +10,8 @@ from ridgelab.numerics.rows import Rows, Truth
 
 @dataclass(frozen=True)
 class Recipe:
+    """The settings of `data.synthetic`."""
+
     seed: int
     rows: int
     features: int
@@ -20,6 +22,7 @@ class Recipe:
     target_noise: float
 
     def draw(self, test_fraction: float, folds: int) -> tuple[Rows, Truth]:
+        """Return the rows, and the truth behind them."""
         return generate(self, test_fraction, folds)
 
 

@@ -3,8 +3,14 @@
 They decide how many replicates are drawn, so they must not depend on the machine or its load.
 """
 
-QR, SVD, UPDATE = 1.5e-10, 1e-9, 3.2e-10
-"""Seconds for n·p² in a QR, for p·r² in a spectrum, and for one component in an exact epoch."""
+QR = 1.5e-10
+"""Seconds for each n·p² in a QR."""
+
+SVD = 1e-9
+"""Seconds for each p·r² in a spectrum."""
+
+UPDATE = 3.2e-10
+"""Seconds for one component in an exact epoch."""
 
 
 def fitting_seconds(rows: int, features: int, passes: int) -> float:

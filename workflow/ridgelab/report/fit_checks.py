@@ -14,6 +14,9 @@ from ridgelab.ridge.targets import of_first
 MOST_ON_SCORES = 3
 MOST_LAMBDAS = 8
 
+NEGLIGIBLE = 0.001
+"""A smaller gain on the mean is none. The shortcuts of cross-validation can make that much."""
+
 UNDERSMOOTHED = 1000
 """The ratio to the discrepancy principle's λ from which a chosen λ is suspiciously small."""
 
@@ -72,7 +75,7 @@ def _near_the_mean(mean: Comparison, target: str | None) -> Iterator[Note]:
     """Say what is known, where ridge is neither clearly better than the mean nor clearly worse."""
     if not mean.baseline:  # a constant target has a warning of its own
         return
-    gains = mean.ridge_wins and not mean.is_same
+    gains = mean.ridge_wins and mean.gain > NEGLIGIBLE
     if gains and mean.matters:
         if mean.has_interval and not mean.ridge_wins_by_far:
             yield warning("doubtful_gain", target=target, gain=mean.gain)

@@ -193,4 +193,6 @@ def _judgement(comparison: Comparison) -> str:
         return f"which is {side} beyond noise"
     if comparison.ridge_wins_by_far:
         return "which is far worse, though the interval of the difference includes zero"
-    return f"which is {side}, but the difference is noise"
+    if comparison.ridge_wins:
+        return "and the difference is noise"
+    return "which is better, but the difference is noise"

@@ -12,6 +12,8 @@ from ridgelab.numerics.optimum import Choice
 Criterion = Callable[[Spectrum, Curves], Choice | None]
 
 AS_GOOD = 1.01
+"""An RMSE up to this many times the least is about as good."""
+
 MINIMISES = {
     "error_norm": "error_norm",
     "signal_error_norm": "signal_error_norm",
@@ -29,7 +31,7 @@ def _minimiser(name: str) -> Criterion:
 
 
 def null_error(_: Spectrum, path: Curves) -> Choice | None:
-    """This error tends to 0 as λ → ∞, so only its interior minimum says anything."""
+    """The interior minimum of the null weights' error, which tends to 0 as λ → ∞."""
     return optimum.interior_minimum(path.lambdas, path.scores["null_error_norm"])
 
 
@@ -46,7 +48,8 @@ def crossing(_: Spectrum, path: Curves) -> Choice | None:
 
 def one_standard_error(_: Spectrum, path: Curves) -> Choice | None:
     """The largest λ whose K-fold error is within one standard error of the best."""
-    mean, error = path.scores["kfold_mse"], path.scores["kfold_se"]
+    mean = path.scores["kfold_mse"]
+    error = path.scores["kfold_se"]
     best = optimum.minimum(path.lambdas, mean)
     if best is None or np.isnan(error).all():
         return None
@@ -69,19 +72,22 @@ def l_curve(spectrum: Spectrum, path: Curves) -> Choice | None:
     # A corner can be sharper than the path's spacing, and looking closer needs no rows.
     closer = corner.lam * np.geomspace(0.75, 1 / 0.75, 2001)
     near = 40 * l_curve_curvature(spectrum, closer[::40]).argmax()
-    curvature = l_curve_curvature(spectrum, closer := closer[max(near - 40, 0) : near + 41])
-    return Choice(float(closer[curvature.argmax()]), float(curvature.max()))
+    closest = closer[max(near - 40, 0) : near + 41]
+    curvature = l_curve_curvature(spectrum, closest)
+    return Choice(float(closest[curvature.argmax()]), float(curvature.max()))
 
 
 def discrepancy(spectrum: Spectrum, path: Curves, noise: float | None) -> Choice | None:
     """The λ at which the training rows' RMSE equals the noise, or else its estimate s."""
     if noise is None and spectrum.spare_rows <= 0:
         return None
-    train, errors = spectrum.train, path.scores["train_mse"]
+    train = spectrum.train
+    errors = path.scores["train_mse"]
     if noise is None:
         noise = np.sqrt(spectrum.residual / spectrum.spare_rows * train.rows / train.weight)
-    if (within := int((errors <= noise**2).sum())) in (0, len(errors)):
-        edge = -bool(within)
+    within = int((errors <= noise**2).sum())
+    if within in (0, len(errors)):
+        edge = -1 if within else 0
         return Choice(float(path.lambdas[edge]), float(errors[edge]), at_edge=True)
     return Choice(optimum.root_after(path.lambdas, errors - noise**2, within - 1), noise**2)
 
@@ -93,9 +99,9 @@ def hoerl_kennard_baldwin(spectrum: Spectrum, _: Curves) -> Choice | None:
 
 def lawless_wang(spectrum: Spectrum, _: Curves) -> Choice | None:
     """(p − 2)s²m / ‖Zb‖². The mean squared column length m is n on standardised columns."""
-    is_penalised = spectrum.v.any(axis=1)
-    is_penalised[list(spectrum.unpenalized)] = False
-    mean_length = np.square(spectrum.sigma).sum() / is_penalised.sum()
+    varying = np.flatnonzero(spectrum.v.any(axis=1))
+    penalised = np.setdiff1d(varying, spectrum.unpenalized)
+    mean_length = np.square(spectrum.sigma).sum() / len(penalised)
     return _plug_in(spectrum, float(np.square(spectrum.projection).sum() / mean_length))
 
 
@@ -140,12 +146,12 @@ def about_as_good(path: Curves, name: str, best: Choice | None) -> tuple[float, 
     """
     if best is None or name not in ("loo", "gcv", "kfold", "test_mse", "test_deviance"):
         return np.nan, np.nan
-    curve = (
-        f"{name.removesuffix('_deviance')}_deviance"
-        if "deviance" in path.scores
-        else MINIMISES[name]
-    )
-    lambdas, excess = path.lambdas, path.scores[curve] - best.value * AS_GOOD**2
+    if "deviance" in path.scores:
+        curve = f"{name.removesuffix('_deviance')}_deviance"
+    else:
+        curve = MINIMISES[name]
+    lambdas = path.lambdas
+    excess = path.scores[curve] - best.value * AS_GOOD**2
     below = np.flatnonzero((excess > 0) & (lambdas < best.lam))
     above = np.flatnonzero((excess > 0) & (lambdas > best.lam))
     low = optimum.root_after(lambdas, excess, below[-1]) if len(below) else 0.0
@@ -155,7 +161,8 @@ def about_as_good(path: Curves, name: str, best: Choice | None) -> tuple[float, 
 
 def choose_among(path: Curves) -> dict[str, float | None]:
     """Return the best of a path's own λ, as a study with a fixed grid would report it."""
-    return {
-        name: None if np.isnan(values).all() else float(path.lambdas[np.nanargmin(values)])
-        for name, values in ((name, path.scores[curve]) for name, curve in MINIMISES.items())
-    }
+    best: dict[str, float | None] = {}
+    for name, curve in MINIMISES.items():
+        values = path.scores[curve]
+        best[name] = None if np.isnan(values).all() else float(path.lambdas[np.nanargmin(values)])
+    return best

@@ -11,7 +11,9 @@ from ridgelab.numerics.rows import TEST, Array, Rows
 
 SAFE_CONDITION = 1e6
 """Of the scaled columns, by the Frobenius norm, which overstates it."""
+
 WAITING = 80_000
+"""Values that may gather in one part's factors before they are merged."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Factor:
 
     @property
     def mean(self) -> Array:
+        """The weighted mean of each column."""
         return self.origin + self.offset
 
     def mean_from(self, other: "Factor") -> Array:
@@ -43,16 +46,24 @@ class Factor:
 
     def mapped(self, matrix: Array, constant: Array, intercept: bool) -> "Factor":
         """Return the factor of rows·`matrix` + `constant`. This one must be centred."""
-        origin, offset = self.origin @ matrix + constant, self.offset @ matrix
-        new = Factor(self.r @ matrix, origin, offset, self.rows, self.weight)
-        zero = replace(new, origin=0 * origin, offset=0 * offset)
-        return new if intercept else replace(zero, r=new.about(zero))
+        centred = replace(
+            self,
+            r=self.r @ matrix,
+            origin=self.origin @ matrix + constant,
+            offset=self.offset @ matrix,
+        )
+        if intercept:
+            return centred
+        zero = np.zeros_like(centred.origin)
+        at_zero = replace(centred, origin=zero, offset=zero)
+        return replace(at_zero, r=centred.about(at_zero))
 
     def mean_squared_error(
         self, coefficients: Array, fitted_on: "Factor", target: int = 0
     ) -> Array:
         """Score each row of `coefficients`, with the intercept of the rows it was fitted on."""
-        root, p = self.about(fitted_on), coefficients.shape[1]
+        p = coefficients.shape[1]
+        root = self.about(fitted_on)
         residuals = coefficients @ root[:, :p].T - root[:, p + target]
         return np.square(residuals).sum(axis=1) / self.weight
 
@@ -66,10 +77,12 @@ class Factors:
 
     @classmethod
     def of(cls, parts: dict[int, Factor]) -> "Factors":
+        """Put the factors of numbered parts in order."""
         return cls([parts[fold] for fold in sorted(parts) if fold != TEST], parts.get(TEST))
 
 
 def factorise(blocks: Iterable[Rows], intercept: bool) -> Factors:
+    """Reduce a stream of rows to a factor for each fold, and one for the test rows."""
     return Factors.of(by_part(blocks, intercept))
 
 
@@ -83,25 +96,34 @@ def by_part(blocks: Iterable[Rows], intercept: bool, quick: bool = False) -> dic
 
 
 def merged_by_part(some: Iterable[dict[int, Factor]]) -> dict[int, Factor]:
-    """Small factors wait for others, since one tall QR is faster than several short ones."""
+    """Merge the factors of each part.
+
+    Small factors wait for others, since one tall QR is faster than several short ones.
+    """
     waiting: dict[int, list[Factor]] = {}
     for each in some:
         for part, new in each.items():
-            (held := waiting.setdefault(part, [])).append(new)
+            held = waiting.setdefault(part, [])
+            held.append(new)
             if len(held) > 1 and sum(factor.r.size for factor in held) > WAITING:
-                held[:] = [merge(held)]
-    return {part: merge(held) if held[1:] else held[0] for part, held in waiting.items()}
+                waiting[part] = [merge(held)]
+    return {part: merge(held) if len(held) > 1 else held[0] for part, held in waiting.items()}
 
 
 def merge(factors: Sequence[Factor]) -> Factor:
     """Return the factor of a union of rows, whose scatter is that of its parts and their means."""
-    first, weights = factors[0], np.array([factor.weight for factor in factors])
+    first = factors[0]
+    weights = np.array([factor.weight for factor in factors])
     means = np.array([factor.mean_from(first) for factor in factors])
     shift = weights @ means / weights.sum()
     between = np.sqrt(weights)[:, None] * (means - shift)
-    r = _triangle(np.vstack([*(factor.r for factor in factors), between]))
-    rows = sum(factor.rows for factor in factors)
-    return Factor(r, first.origin, first.offset + shift, rows, float(weights.sum()))
+    return Factor(
+        r=_triangle(np.vstack([*(factor.r for factor in factors), between])),
+        origin=first.origin,
+        offset=first.offset + shift,
+        rows=sum(factor.rows for factor in factors),
+        weight=float(weights.sum()),
+    )
 
 
 def _factor(rows: Rows, intercept: bool, quick: bool) -> Factor:
@@ -113,7 +135,9 @@ def _factor(rows: Rows, intercept: bool, quick: bool) -> Factor:
     centred -= offset
     centred *= np.sqrt(rows.weights)[:, None]
     r = _by_cholesky(centred) if quick else None
-    return Factor(_triangle(centred) if r is None else r, origin, offset, len(rows), weight)
+    if r is None:
+        r = _triangle(centred)
+    return Factor(r=r, origin=origin, offset=offset, rows=len(rows), weight=weight)
 
 
 def _by_cholesky(tall: Array) -> Array | None:
@@ -121,8 +145,10 @@ def _by_cholesky(tall: Array) -> Array | None:
 
     The first round leaves Q orthogonal to about cond²·ε, and the second restores all its digits.
     """
-    lengths = np.sqrt((gram := tall.T @ tall).diagonal())
-    if len(tall) < 4 * len(gram) or not (varies := lengths > 0).any():
+    gram = tall.T @ tall
+    lengths = np.sqrt(gram.diagonal())
+    varies = lengths > 0
+    if len(tall) < 4 * len(gram) or not varies.any():
         return None
     scaled = gram[np.ix_(varies, varies)] / np.outer(lengths[varies], lengths[varies])
     first, failed = lapack.dpotrf(scaled, clean=1)
@@ -132,8 +158,9 @@ def _by_cholesky(tall: Array) -> Array | None:
     if not np.linalg.norm(first) * np.linalg.norm(inverse) < SAFE_CONDITION:
         return None
     q = (tall if varies.all() else tall[:, varies]) @ (inverse / lengths[varies, None])
+    second, _ = lapack.dpotrf(q.T @ q, clean=1)
     r = np.zeros((len(first), len(gram)))
-    r[:, varies] = lapack.dpotrf(q.T @ q, clean=1)[0] @ first * lengths[varies]
+    r[:, varies] = second @ first * lengths[varies]
     return r
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ridgelab.numerics.linear.factor import Factor, merge
+from ridgelab.numerics.linear.rank import LARGE
 from ridgelab.numerics.linear.ridge import held_out_mses
-from ridgelab.numerics.linear.spectrum import LARGE, Spectrum
+from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import Array
 
 SAFE = 1e8
@@ -22,16 +23,22 @@ def without_each(
     If the folds are `ordered` in time, each is predicted from the earlier ones alone.
     """
     gram = None if ordered or len(folds) < 2 else _gram(spectrum)
-    for k in range(len(folds)):
-        if others := [*folds[:k], *([] if ordered else folds[k + 1 :])]:
-            quick = gram is not None and _from_gram(spectrum, gram, folds[k], others)
-            yield k, quick or spectrum.refitted(merge(others))
+    for place, fold in enumerate(folds):
+        others = list(folds[:place])
+        if not ordered:
+            others += folds[place + 1 :]
+        if not others:
+            continue
+        quick = None if gram is None else _from_gram(spectrum, gram, fold, others)
+        yield place, quick or spectrum.refitted(merge(others))
 
 
 def _gram(spectrum: Spectrum) -> Array | None:
     """Return the training rows' scatter, if they are many columns and far from dependent."""
-    simple = spectrum.full_rank and not spectrum.unpenalized and spectrum.p >= LARGE
-    return spectrum.train.r.T @ spectrum.train.r if simple and spectrum.condition() < SAFE else None
+    is_simple = spectrum.full_rank and not spectrum.unpenalized
+    if is_simple and spectrum.p >= LARGE and spectrum.condition() < SAFE:
+        return spectrum.train.r.T @ spectrum.train.r
+    return None
 
 
 def _from_gram(
@@ -41,34 +48,47 @@ def _from_gram(
 
     Of the factor, the result has only the mean and the counts, which is all that predicting needs.
     """
-    whole, p, weight = spectrum.train, spectrum.p, sum(each.weight for each in others)
-    apart, rows = fold.mean_from(whole), whole.rows - fold.rows
-    between = np.vstack([fold.r, apart * np.sqrt(fold.weight * whole.weight / weight)])
-    squares = (rest := gram - between.T @ between).diagonal()[:p]
+    whole = spectrum.train
+    p = spectrum.p
+    weight = sum(each.weight for each in others)
+    rows = whole.rows - fold.rows
+    apart = fold.mean_from(whole)
+    taken = np.vstack([fold.r, apart * np.sqrt(fold.weight * whole.weight / weight)])
+    rest = gram - taken.T @ taken
+    squares = rest.diagonal()[:p]
+    # Where the fold holds most of a column, the subtraction has cost digits.
     if rows <= p + 1 or (squares < 0.1 * gram.diagonal()[:p]).any():
         return None
+
     scale = np.where(spectrum.standardize, np.sqrt(squares / weight), 1.0)
-    values, v = np.linalg.eigh(rest[:p, :p] / np.outer(scale, scale))
-    if not values[-1] < SAFE * values[0]:
+    eigenvalues, vectors = np.linalg.eigh(rest[:p, :p] / np.outer(scale, scale))
+    if not eigenvalues[-1] < SAFE * eigenvalues[0]:
         return None
-    sigma, v = np.sqrt(values[::-1]), v[:, ::-1].copy()
+    sigma = np.sqrt(eigenvalues[::-1])
+    v = vectors[:, ::-1].copy()
     projections = rest[p:, :p] / scale @ v / sigma
-    train = Factor(
-        rest[:0], whole.origin, whole.offset - apart * fold.weight / weight, rows, weight
+    offset = whole.offset - apart * fold.weight / weight
+    return replace(
+        spectrum,
+        sigma=sigma,
+        v=v,
+        scale=scale,
+        train=Factor(r=rest[:0], origin=whole.origin, offset=offset, rows=rows, weight=weight),
+        projections=projections,
+        residuals=rest.diagonal()[p:] - np.square(projections).sum(axis=1),
+        corrections=None,
     )
-    residuals = rest.diagonal()[p:] - np.square(projections).sum(axis=1)
-    found = replace(spectrum, sigma=sigma, v=v, scale=scale, train=train)
-    return replace(found, projections=projections, residuals=residuals)
 
 
 def kfold_mse(
     spectrum: Spectrum, folds: Sequence[Factor], lambdas: Array, ordered: bool
 ) -> tuple[Array, Array]:
     """Return the pooled error and its standard error, with a row for each target."""
-    errors, weights = [], []
-    for k, fitted in without_each(spectrum, folds, ordered):
-        errors.append(held_out_mses(fitted, folds[k], lambdas))
-        weights.append(folds[k].weight)
+    errors = []
+    weights = []
+    for place, fitted in without_each(spectrum, folds, ordered):
+        errors.append(held_out_mses(fitted, folds[place], lambdas))
+        weights.append(folds[place].weight)
     nothing = np.full((len(spectrum.residuals), len(lambdas)), np.nan)
     mean = np.average(errors, axis=0, weights=weights) if errors else nothing
     if len(errors) < 2:

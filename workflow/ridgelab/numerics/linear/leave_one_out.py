@@ -14,6 +14,8 @@ from ridgelab.numerics.overlap import overlapped
 from ridgelab.numerics.rows import TEST, Array, Rows, stack
 
 TALL = 100_000
+"""Rows from which it pays to factor the path's shrinkage first."""
+
 CHUNK = 256
 """Rows scored at once: few enough that the intermediate products stay in the processor's cache."""
 
@@ -26,26 +28,32 @@ class LeaveOneOut:
 
         r = r₀ + Σ u·d·c        1 − h = (1 − h₀) + Σ u²·d
 
-    If least squares interpolates, r₀ = 1 − h₀ = 0 in every row. Then λ cancels from the ratio, and
-    at λ = 0 the result is that of refitting with minimum norm.
+    If least squares interpolates, no row is `spare`, and r₀ = 1 − h₀ = 0 in every row. Then λ
+    cancels from the ratio, and at λ = 0 the result is that of refitting with minimum norm.
     """
 
     def __init__(self, spectrum: Spectrum) -> None:
-        self.spectrum, self.to_u, self.spare = spectrum, spectrum.to_u, spectrum.spare_rows > 0
+        self.spectrum = spectrum
+        self.to_u = spectrum.to_u
+        self.spare = spectrum.spare_rows > 0
         self.projections = np.hstack([spectrum.projections, spectrum.free_projections])
 
     def shrunk(self, lambdas: Array) -> Array:
-        return resolvent(self.spectrum, lambdas) * (lambdas[:, None] if self.spare else 1.0)
+        """Return d for each λ, or d / λ where λ cancels."""
+        inverses = resolvent(self.spectrum, lambdas)
+        return inverses * lambdas[:, None] if self.spare else inverses
 
     def terms(self, values: Array, weights: Array) -> tuple[Array, Array, Array]:
         """Return u, each target's r₀, and 1 − h₀, with a column for each row."""
-        spectrum, root = self.spectrum, np.sqrt(weights)
+        spectrum = self.spectrum
+        root = np.sqrt(weights)
         centred = spectrum.centred(values).T
         u = self.to_u @ centred[: spectrum.p]
         u *= root
-        of_mean = spectrum.intercept * weights / spectrum.train.weight
+        residuals = centred[spectrum.p :] * root - self.projections @ u
+        of_mean = weights / spectrum.train.weight if spectrum.intercept else 0.0
         complement = 1 - (of_mean + np.square(u).sum(axis=0))
-        return u[: spectrum.rank], centred[spectrum.p :] * root - self.projections @ u, complement
+        return u[: spectrum.rank], residuals, complement
 
     def is_lost(self, complement: Array) -> Array:
         """Mark the rows whose 1 − h₀ is lost to rounding."""
@@ -57,11 +65,15 @@ class LeaveOneOut:
         Return too their summed squared errors if so. Then r₀ = 1 − h₀ = 0, and λ cancels, unless
         rounding in the weakest component could take four digits from the ratio.
         """
-        spectrum, (u, _, complement) = self.spectrum, self.terms(rows.values, rows.weights)
-        doubt, inverses = spectrum.precision, spectrum.sigma**-2.0
+        spectrum = self.spectrum
+        u, _, complement = self.terms(rows.values, rows.weights)
+        doubt = spectrum.precision
+        inverses = spectrum.sigma**-2.0
         lone = np.abs(complement) < 100 * doubt
         lone &= inverses @ np.square(u) > 1e4 * doubt * inverses.max(initial=0)
-        shrunk, u = resolvent(spectrum, lambdas), u[:, lone]
+
+        u = u[:, lone]
+        shrunk = resolvent(spectrum, lambdas)
         errors = [shrunk * each @ u / (shrunk @ np.square(u)) for each in spectrum.projections]
         return lone, np.square(errors).sum(axis=2)
 
@@ -84,52 +96,69 @@ def loo_mse(
     The sums are those of consecutive `shards`. A row whose 1 − h₀ is lost is scored apart,
     which reads `blocks` again.
     """
-    total, dominant, seen = np.zeros(1), [], 0
-    for each in shards:
-        places = {lam: place for place, lam in enumerate(each.lambdas.tolist())}
-        total = total + each.errors[:, [places[lam] for lam in lambdas.tolist()]]
-        dominant += [seen + row for row in each.dominant]
-        seen += each.rows
+    total = np.zeros((len(spectrum.residuals), len(lambdas)))
+    dominant = []
+    seen = 0
+    for shard in shards:
+        places = {lam: place for place, lam in enumerate(shard.lambdas.tolist())}
+        total += shard.errors[:, [places[lam] for lam in lambdas.tolist()]]
+        dominant += [seen + row for row in shard.dominant]
+        seen += shard.rows
     if dominant:
         total += _refitted_errors(spectrum, blocks, dominant, lambdas)
     return total / spectrum.train.weight
 
 
 def summed(spectrum: Spectrum, blocks: Iterable[Rows], lambdas: Array) -> Sums:
-    formula, shape = LeaveOneOut(spectrum), (len(spectrum.residuals), len(lambdas))
-    # A row becomes (u, r₀), then (u², 1 − h₀). One product each gives r and 1 − h for all λ.
-    shrunk = np.pad(formula.shrunk(lambdas), [(0, 0), (0, 1)], constant_values=formula.spare)
-    many = formula.spare and spectrum.train.rows >= TALL and (lambdas >= 0).all()
-    outer, inner = _in_fewer_rows(shrunk) if many else (None, shrunk)
-    to_residuals = [inner * np.append(each, 1) for each in spectrum.projections]
-
-    def along_the_path(matrix: Array, columns: Array) -> Array:
-        return matrix @ columns if outer is None else outer @ (matrix @ columns)
-
-    def score(block: Rows) -> tuple[Array, Array]:
-        """Return a block's sums of squared errors, and which of its rows they leave out."""
-        rows = block.training()
-        errors, lost = np.zeros(shape), np.zeros(len(rows), bool)
-        for chunk in (slice(start, start + CHUNK) for start in range(0, len(rows), CHUNK)):
-            u, plain, complement = formula.terms(rows.values[chunk], rows.weights[chunk])
-            lost[chunk] = formula.is_lost(complement)
-            squares = np.square(both := np.vstack([u, complement]))
-            squares[-1] = complement
-            divisor = along_the_path(inner, squares)
-            divisor[:, lost[chunk]] = np.inf
-            for target, to_residual in enumerate(to_residuals):
-                both[-1] = plain[target]
-                residual = along_the_path(to_residual, both)
-                residual /= divisor
-                errors[target] += np.vecdot(residual, residual)
-        return errors, lost
-
-    total, dominant, seen = np.zeros(shape), [], 0
-    for errors, lost in overlapped(score, blocks):
+    """Sum the squared errors of one shard's training rows, each left out in turn."""
+    scorer = _PathScorer(spectrum, lambdas)
+    total = np.zeros(scorer.shape)
+    dominant = []
+    seen = 0
+    for errors, lost in overlapped(scorer.score, blocks):
         total += errors
         dominant += (seen + np.flatnonzero(lost)).tolist()
         seen += len(lost)
     return Sums(lambdas, total, dominant, seen)
+
+
+class _PathScorer:
+    """A row becomes (u, r₀), then (u², 1 − h₀). One product each gives r and 1 − h for all λ."""
+
+    def __init__(self, spectrum: Spectrum, lambdas: Array) -> None:
+        self.formula = LeaveOneOut(spectrum)
+        self.shape = (len(spectrum.residuals), len(lambdas))
+        spare = self.formula.spare
+        shrunk = np.pad(self.formula.shrunk(lambdas), [(0, 0), (0, 1)], constant_values=spare)
+        is_tall = spare and spectrum.train.rows >= TALL and (lambdas >= 0).all()
+        self.outer, self.to_divisor = _in_fewer_rows(shrunk) if is_tall else (None, shrunk)
+        self.to_residuals = [self.to_divisor * np.append(each, 1) for each in spectrum.projections]
+
+    def score(self, block: Rows) -> tuple[Array, Array]:
+        """Return a block's sums of squared errors, and which of its rows they leave out."""
+        rows = block.training()
+        errors = np.zeros(self.shape)
+        lost = np.zeros(len(rows), bool)
+        for start in range(0, len(rows), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            u, plain, complement = self.formula.terms(rows.values[chunk], rows.weights[chunk])
+            lost[chunk] = self.formula.is_lost(complement)
+
+            terms = np.vstack([u, complement])
+            squares = np.square(terms)
+            squares[-1] = complement
+            divisor = self._along_the_path(self.to_divisor, squares)
+            divisor[:, lost[chunk]] = np.inf
+            for target, to_residual in enumerate(self.to_residuals):
+                terms[-1] = plain[target]
+                residual = self._along_the_path(to_residual, terms)
+                residual /= divisor
+                errors[target] += np.vecdot(residual, residual)
+        return errors, lost
+
+    def _along_the_path(self, matrix: Array, columns: Array) -> Array:
+        product = matrix @ columns
+        return product if self.outer is None else self.outer @ product
 
 
 def _in_fewer_rows(matrix: Array) -> tuple[Array | None, Array]:
@@ -149,30 +178,32 @@ def _refitted_errors(
     Lone rows each take one from the rank, so one refit confirms all. Others need their own.
     """
     found: list[Rows] = []
-    targets, unscaled = len(spectrum.residuals), replace(spectrum, standardize=False)
+    scale = np.append(spectrum.scale, np.ones(len(spectrum.residuals)))
+    unscaled = replace(spectrum, standardize=False)
 
     def dealt() -> Iterator[Rows]:
+        """Make each dominant row a fold of its own, and all the others the test part."""
         seen = 0
         for rows in map(Rows.training, blocks):
             places = seen + np.arange(len(rows))
             parts = np.where(np.isin(places, dominant), places, TEST)
             found.append(rows.take(parts != TEST))
-            yield Rows(
-                rows.values / np.append(spectrum.scale, np.ones(targets)), rows.weights, parts
-            )
+            yield Rows(rows.values / scale, rows.weights, parts)
             seen += len(rows)
 
     factors = factorise(dealt(), spectrum.intercept)
 
     def without(left_out: Array) -> Spectrum:
         others = [factors.test, *compress(factors.folds, ~left_out)]
-        return unscaled.refitted(merge(list(filter(None, others))))
+        return unscaled.refitted(merge([factor for factor in others if factor]))
 
     lone, total = LeaveOneOut(spectrum).as_lone(stack(found), lambdas)
-    rest = without(lone) if 1 < lone.sum() < spectrum.train.rows else None
-    if not (rest and rest.spare_rows == spectrum.spare_rows):
-        lone[:], total[:] = False, 0
-    for k in np.flatnonzero(~lone):
-        row, fit = factors.folds[k], without(np.arange(len(lone)) == k)
+    are_several = 1 < lone.sum() < spectrum.train.rows
+    if not (are_several and without(lone).spare_rows == spectrum.spare_rows):
+        lone[:] = False
+        total[:] = 0
+    for place in np.flatnonzero(~lone):
+        row = factors.folds[place]
+        fit = without(np.arange(len(lone)) == place)
         total += row.weight * held_out_mses(fit, row, lambdas)
     return total

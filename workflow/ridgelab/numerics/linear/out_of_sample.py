@@ -29,34 +29,27 @@ class OutOfSample:
         together: bool,
         ordered: bool,
     ) -> None:
-        self.spectrum, self.folds, self.together, self.ordered = spectrum, folds, together, ordered
+        self.spectrum = spectrum
+        self.folds = folds
+        self.together = together
+        self.ordered = ordered
         self.lambdas = np.column_stack([lambdas, np.zeros(len(lambdas))])
-        self.formula, self.slopes = LeaveOneOut(spectrum), self._slopes(spectrum)
+        self.formula = LeaveOneOut(spectrum)
+        self.slopes = self._slopes(spectrum)
 
     def predicted(self, rows: Rows) -> Predictions:
-        """Return the predictions, each training row's leverage in each target's ridge fit, and
-        the predictions from all the training rows."""
-        formula, spectrum, training = self.formula, self.spectrum, rows.parts != TEST
-        u, plain, complement = formula.terms(rows.values, rows.weights)
-        shrunk, squares = formula.shrunk(self.lambdas.ravel()), np.square(u)
-        complement, lost = complement * formula.spare, formula.is_lost(complement)
-        residuals = (
-            shrunk * spectrum.projections.repeat(2, axis=0) @ u
-            + plain.repeat(2, axis=0) * formula.spare
-        )
-        rest = shrunk @ squares + complement
-        with np.errstate(divide="ignore", invalid="ignore"):  # such rows are lost, and replaced
-            errors = (residuals / rest / np.sqrt(rows.weights)).reshape(-1, 2, len(rows))
-        alone = rows.values[:, spectrum.p :].T[:, None] - errors
-        fitted = self._predicted(rows.values, self.slopes, spectrum.train.mean)
+        """Predict some rows out of sample and in it, and give each training row's leverage."""
+        formula = self.formula
+        training = rows.parts != TEST
+        fitted = self._predicted(rows.values, self.slopes, self.spectrum.train.mean)
+        alone, rest, is_lost = self._left_out_alone(rows)
         predicted = np.where(training, alone, fitted)
-        # Ridge still predicts a row that least squares fits exactly, if it has any penalty left.
-        by_fold = (self.together | (lost & (rest < 1e-5))).reshape(predicted.shape) & training
-        predicted[by_fold] = np.nan
-        for fold, (slopes, mean) in self._by_fold.items() if by_fold.any() else ():
-            some = (rows.parts == fold) & by_fold.any(axis=(0, 1))
-            refitted = self._predicted(rows.values[some], slopes, mean)
-            predicted[..., some] = np.where(by_fold[..., some], refitted, predicted[..., some])
+
+        by_fold = (self.together | is_lost) & training
+        if by_fold.any():
+            predicted[by_fold] = np.nan
+            self._fill_by_fold(predicted, by_fold, rows)
+
         leverage = 1 - rest[::2] * (1 if formula.spare else self.lambdas[:, :1])
         return Predictions(
             predicted,
@@ -69,6 +62,33 @@ class OutOfSample:
     def _by_fold(self) -> dict[int, tuple[Array, Array]]:
         fits = without_each(self.spectrum, self.folds, self.ordered)
         return {fold: (self._slopes(fit), fit.train.mean) for fold, fit in fits}
+
+    def _left_out_alone(self, rows: Rows) -> tuple[Array, Array, Array]:
+        """Return the predictions by the formula, each fit's 1 − h, and where rounding ruins it."""
+        formula = self.formula
+        spectrum = self.spectrum
+        u, plain, complement = formula.terms(rows.values, rows.weights)
+        shrunk = formula.shrunk(self.lambdas.ravel())
+        residuals = shrunk * spectrum.projections.repeat(2, axis=0) @ u
+        rest = shrunk @ np.square(u)
+        if formula.spare:
+            residuals += plain.repeat(2, axis=0)
+            rest += complement
+        with np.errstate(divide="ignore", invalid="ignore"):  # such rows are lost, and replaced
+            errors = (residuals / rest / np.sqrt(rows.weights)).reshape(-1, 2, len(rows))
+        actual = rows.values[:, spectrum.p :].T[:, None]
+
+        # Ridge still predicts a row that least squares fits exactly, if it has any penalty left.
+        is_lost = formula.is_lost(complement) & (rest < 1e-5)
+        return actual - errors, rest, is_lost.reshape(errors.shape)
+
+    def _fill_by_fold(self, predicted: Array, wanted: Array, rows: Rows) -> None:
+        """Replace the wanted predictions by those of the fit without each row's fold."""
+        is_wanted = wanted.any(axis=(0, 1))
+        for fold, (slopes, mean) in self._by_fold.items():
+            some = (rows.parts == fold) & is_wanted
+            refitted = self._predicted(rows.values[some], slopes, mean)
+            predicted[..., some] = np.where(wanted[..., some], refitted, predicted[..., some])
 
     def _slopes(self, spectrum: Spectrum) -> Array:
         return np.vstack(list(map(ridge.coefficients, spectrum.each, self.lambdas)))

@@ -9,9 +9,12 @@ from ridgelab.numerics.linear import ridge
 from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.optimum import value_at
 from ridgelab.numerics.rows import Array
+from ridgelab.vocabulary import setting
 
 POINTS_PER_DECADE = 10
+
 MARGIN = 1e4
+"""The search reaches this many times beyond the spectrum's ends."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,13 @@ def search_grid(spectrum: Spectrum) -> Array:
     The best λ is near the noise variance over a squared weight. It stays put as rows are added,
     while σ² grows with them, so the lower end is divided by their number.
     """
-    if spectrum.rank == 0:
+    if spectrum.rank == 0 and spectrum.free_rank:
         raise InputError(
-            "ridge.unpenalized leaves nothing to penalise. For least squares, set ridge.select "
-            "to 0."
-            if spectrum.free_rank
-            else "Every feature is constant on the training rows: there is nothing to fit."
+            f"{setting('ridge.unpenalized')} leaves nothing to penalise. For least squares, set "
+            f"{setting('ridge.select')} to 0."
         )
+    if spectrum.rank == 0:
+        raise InputError("Every feature is constant on the training rows: there is nothing to fit.")
     low = np.floor(np.log10(spectrum.sigma[-1] ** 2 / MARGIN / spectrum.train.rows))
     high = np.ceil(np.log10(spectrum.sigma[0] ** 2 * MARGIN))
     return np.logspace(low, high, int(high - low) * POINTS_PER_DECADE + 1)

@@ -17,13 +17,16 @@ from ridgelab.numerics.rows import TEST, Array, Rows
 
 CHUNK = 500_000
 """Values that are standardised at once."""
+
 GRAM_CONDITION = 1e7
 """Z·Zᵀ squares the condition number. Beyond this, a slower QR of Zᵀ takes its place."""
 
 
 @dataclass(frozen=True)
 class Reduction:
-    """`rows` have the `unpenalized` features as they were, then Z·Q, then the targets.
+    """A wide table in fewer columns, with what turns its coefficients back.
+
+    `rows` have the `unpenalized` features as they were, then Z·Q, then the targets.
 
     `stretch` is 1 / `scale`, and 0 for a feature that is constant or unpenalised.
     """
@@ -38,14 +41,18 @@ class Reduction:
 
     @property
     def width(self) -> int:
+        """The number of reduced features."""
         return len(self.unpenalized) + int(self.dual.shape[1])
 
     def expanded(self, slopes: Array, features: Iterable[Array]) -> Array:
         """Turn rows of reduced coefficients into those of the features, in one pass."""
-        free, start = len(self.unpenalized), 0
-        of_rows, total = slopes[:, free:] @ self.dual.T, np.zeros((len(slopes), len(self.scale)))
+        free = len(self.unpenalized)
+        of_rows = slopes[:, free:] @ self.dual.T
+        total = np.zeros((len(slopes), len(self.scale)))
+        start = 0
         for block in features:
-            some, start = of_rows[:, start : start + len(block)], start + len(block)
+            some = of_rows[:, start : start + len(block)]
+            start += len(block)
             for chunk in _chunks(len(self.scale), len(block)):
                 total[:, chunk] += some @ (block[:, chunk] - self.centre[chunk])
         total *= self.stretch**2
@@ -60,22 +67,32 @@ def reduce(
     standardize: Array,
     unpenalized: Sequence[int],
 ) -> Reduction:
-    p, parts, weights = len(standardize), targets.parts, targets.weights
+    """Reduce blocks of rows of features. `targets` has the rest of the same rows."""
+    p = len(standardize)
+    parts = targets.parts
     training = parts != TEST
-    shares, first = weights * training / weights[training].sum(), training.argmax()
-    centre, scale, stretch, deviation = np.zeros(p), np.ones(p), np.zeros(p), np.zeros(p)
+    shares = np.where(training, targets.weights, 0) / targets.weights[training].sum()
+    first = training.argmax()
+    centre = np.zeros(p)
+    scale = np.ones(p)
+    stretch = np.zeros(p)
+    deviation = np.zeros(p)
 
     def columns(which: slice | list[int]) -> Array:
         return np.concatenate([block[:, which] for block in features])
 
     def standardised() -> Iterator[Array]:
+        """Yield Z, some columns at a time, and fill in their centres and scales on the way."""
         for chunk in _chunks(p, len(parts)):
             z = columns(chunk)
             if intercept:  # from one of the rows, so that a constant centres to exactly zero
-                z -= (origin := z[first].copy())
-                z -= (offset := shares @ z)
+                origin = z[first].copy()
+                z -= origin
+                offset = shares @ z
+                z -= offset
                 centre[chunk] = origin + offset
-            spread = deviation[chunk] = np.sqrt(shares @ np.square(z))
+            spread = np.sqrt(shares @ np.square(z))
+            deviation[chunk] = spread
             varies = spread > EPS * np.abs(centre[chunk])
             scale[chunk] = np.where(varies & standardize[chunk], spread, 1.0)
             stretch[chunk] = varies / scale[chunk]
@@ -87,7 +104,9 @@ def reduce(
     for z in standardised():
         gram += z @ z.T
     squares, u = np.linalg.eigh(gram[np.ix_(training, training)])
-    squares, u = squares[intercept:], u[:, intercept:]  # centring takes one direction
+    if intercept:  # centring takes one direction
+        squares = squares[1:]
+        u = u[:, 1:]
     if squares[0] * GRAM_CONDITION > squares[-1]:
         dual = u / np.sqrt(squares)
         reduced = gram[:, training] @ dual
@@ -97,14 +116,24 @@ def reduce(
     if dual.size:
         from scipy.fft import dct  # a fifth of a second that most runs are spared
 
-        dual, reduced = dct(dual, norm="ortho"), dct(reduced, norm="ortho")
+        dual = dct(dual, norm="ortho")
+        reduced = dct(reduced, norm="ortho")
     of_all = np.zeros((len(parts), dual.shape[1]))
     of_all[training] = dual
-    rows = replace(targets, values=np.hstack([columns(list(unpenalized)), reduced, targets.values]))
-    return Reduction(rows, of_all, centre, scale, stretch, unpenalized, deviation)
+    values = np.hstack([columns(list(unpenalized)), reduced, targets.values])
+    return Reduction(
+        rows=replace(targets, values=values),
+        dual=of_all,
+        centre=centre,
+        scale=scale,
+        stretch=stretch,
+        unpenalized=unpenalized,
+        deviation=deviation,
+    )
 
 
 def _by_qr(chunks: Iterable[Array], training: Array) -> tuple[Array, Array]:
+    """Return the dual basis and the reduced rows, without squaring the condition number."""
     r: Any = np.empty((0, len(training)))
     for z in chunks:
         r = np.linalg.qr(np.vstack([r, z.T]), mode="r")

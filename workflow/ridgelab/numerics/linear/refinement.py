@@ -10,35 +10,45 @@ from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import Array, Rows, stack
 
 MAX_VALUES = 1_000_000
+"""Larger tables are not refined, since extended precision is slow."""
+
 NEGLIGIBLE = 1e-10
+"""A relative error in the weights that is not worth a second pass."""
 
 
 def refined(spectrum: Spectrum, blocks: Iterable[Rows]) -> Spectrum:
-    """Correct Uᵀy, reading the rows again only if that is cheap and the weights would gain.
+    """Correct least squares, if reading the rows again is cheap and the weights would gain.
 
     Rounding tilts U, which lets part of the residual r into Uᵀy: an error in the weights that
     grows as cond²·‖r‖. The true residual is orthogonal to Z, so Zᵀr in extended precision
-    measures it.
+    measures it. The corrections are kept beside Uᵀy, since they do not hold at other λ.
     """
     if not spectrum.rank or spectrum.train.rows * spectrum.p > MAX_VALUES:
         return spectrum
     errors = spectrum.precision * np.sqrt(spectrum.residuals) / spectrum.sigma[-1]
     sizes = np.linalg.norm(spectrum.projections / spectrum.sigma, axis=1)
-    if not (gaining := errors > NEGLIGIBLE * sizes).any():
+    gaining = errors > NEGLIGIBLE * sizes
+    if not gaining.any():
         return spectrum
+
+    p = spectrum.p
     rows = stack([block.training() for block in blocks])
-    given, weights = rows.values.astype(np.longdouble), rows.weights.astype(np.longdouble)
+    given = rows.values.astype(np.longdouble)
+    weights = rows.weights.astype(np.longdouble)
     centred = given - spectrum.train.origin
-    centred -= spectrum.intercept * np.average(centred, axis=0, weights=weights)
-    p, projections = spectrum.p, spectrum.projections.copy()
+    if spectrum.intercept:
+        centred -= np.average(centred, axis=0, weights=weights)
     # Centring rounds, so Zᵀr comes from the rows as they were given, beside a column of ones.
     columns = np.column_stack([given[:, :p], np.ones(len(given))])
+
+    corrections = np.zeros_like(spectrum.projections)
     for one in compress(spectrum.each, gaining):
         slopes = one.in_original_units(one.projection / one.sigma)
-        sums = _products(weights * (centred[:, p + one.target] - centred[:, :p] @ slopes), columns)
+        residuals = centred[:, p + one.target] - centred[:, :p] @ slopes
+        sums = _products(weights * residuals, columns)
         gradient = (sums[:p] - sums[p] * one.train.mean[:p]) / one.scale
-        projections[one.target] += (gradient @ one.v / one.sigma).astype(float)
-    return replace(spectrum, projections=projections)
+        corrections[one.target] = gradient @ one.v / one.sigma
+    return replace(spectrum, corrections=corrections)
 
 
 def _products(vector: Array, matrix: Array) -> Array:
@@ -52,5 +62,6 @@ def _products(vector: Array, matrix: Array) -> Array:
         exponents = np.frexp(np.abs(values).max(axis=0))[1] - bits
         return np.ldexp(np.rint(np.ldexp(values, -exponents)), exponents)
 
-    coarse, columns = leading(vector), leading(matrix)
+    coarse = leading(vector)
+    columns = leading(matrix)
     return coarse @ columns + (coarse @ (matrix - columns) + (vector - coarse) @ matrix)

@@ -9,6 +9,15 @@ from ridgelab.numerics.linear.factor import Factor
 from ridgelab.numerics.linear.spectrum import EPS, Spectrum
 from ridgelab.numerics.rows import Array, Truth
 
+AGAINST_THE_TRUTH = (
+    "error_norm",
+    "signal_error_norm",
+    "null_error_norm",
+    "squared_bias",
+    "variance",
+)
+"""The scores that need the true weights."""
+
 
 def resolvent(spectrum: Spectrum, lambdas: Array) -> Array:
     """Return 1 / (σ² + λ)."""
@@ -32,7 +41,21 @@ def has_minimum(spectrum: Spectrum, lam: float) -> bool:
 
 def components(spectrum: Spectrum, lambdas: Array) -> Array:
     """Return the weights in the basis V: σ·Uᵀy / (σ² + λ)."""
-    return spectrum.sigma * spectrum.projection * resolvent(spectrum, lambdas)
+    return spectrum.sigma * _corrected(spectrum, lambdas) * resolvent(spectrum, lambdas)
+
+
+def _corrected(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return Uᵀy, with as much of refinement's correction as holds at each λ.
+
+    The correction also undoes the rounding of the least-squares weights, which may be 1e12 times
+    those at λ, and would then be an error itself. So it fades by the smallest filter factor. No
+    weight shrinks by more, so what remains is within the rounding of the weights at λ.
+    """
+    if spectrum.corrections is None:
+        return spectrum.projection
+    least = spectrum.sigma[-1] ** 2
+    share = least / (least + np.abs(lambdas))
+    return spectrum.projection + share[:, None] * spectrum.corrections[spectrum.target]
 
 
 def coefficients(spectrum: Spectrum, lambdas: Array) -> Array:
@@ -41,6 +64,7 @@ def coefficients(spectrum: Spectrum, lambdas: Array) -> Array:
 
 
 def intercepts(spectrum: Spectrum, slopes: Array) -> Array:
+    """Return the intercept that goes with each row of slopes."""
     mean = spectrum.train.mean
     return mean[spectrum.p + spectrum.target] - slopes @ mean[: spectrum.p]
 
@@ -56,31 +80,37 @@ def unsettled(spectrum: Spectrum, slopes: Array, lam: float) -> float:
 
     This checks a solution against the rows' factor, and makes no use of its decomposition.
     """
-    z, w = spectrum.train.r[:, : spectrum.p] / spectrum.scale, slopes * spectrum.scale
-    y, pull = spectrum.train.r[:, spectrum.p + spectrum.target], lam * w
+    z = spectrum.train.r[:, : spectrum.p] / spectrum.scale
+    y = spectrum.train.r[:, spectrum.p + spectrum.target]
+    w = slopes * spectrum.scale
+    pull = lam * w
     pull[list(spectrum.unpenalized)] = 0
     terms = np.linalg.norm(np.abs(z).T @ (np.abs(z) @ np.abs(w) + np.abs(y)) + np.abs(pull))
     return float(np.linalg.norm(z.T @ (z @ w - y) + pull) / (terms or 1))
 
 
 def train_mse(spectrum: Spectrum, lambdas: Array) -> Array:
+    """Return the weighted mean squared error of the training rows."""
     shrunk = lambdas[:, None] * resolvent(spectrum, lambdas) * spectrum.projection
     return (spectrum.residual + np.square(shrunk).sum(axis=1)) / spectrum.train.weight
 
 
 def held_out_mse(spectrum: Spectrum, held_out: Factor, lambdas: Array) -> Array:
+    """Return the weighted mean squared error of other rows."""
     slopes = coefficients(spectrum, lambdas)
     return held_out.mean_squared_error(slopes, spectrum.train, spectrum.target)
 
 
 def held_out_mses(spectrum: Spectrum, held_out: Factor, lambdas: Array) -> Array:
-    """Return a row for each target. For several, it pays to write the rows in the basis U."""
+    """Return each target's `held_out_mse`. For several, it pays to write the rows in U."""
     if len(spectrum.residuals) == 1:
         return held_out_mse(spectrum, held_out, lambdas)[None]
-    root, p = held_out.about(spectrum.train), spectrum.p
+    p = spectrum.p
+    root = held_out.about(spectrum.train)
     u, free = np.split(spectrum.to_u @ root[:, :p].T, [spectrum.rank])
     targets = root[:, p:].T - spectrum.free_projections @ free
-    filters, errors = filter_factors(spectrum, lambdas), []
+    filters = filter_factors(spectrum, lambdas)
+    errors = []
     for projection, target in zip(spectrum.projections, targets, strict=True):
         residuals = filters * projection @ u - target
         errors.append(np.vecdot(residuals, residuals))
@@ -110,16 +140,23 @@ def scores(
         "df": filter_factors(spectrum, lambdas).sum(axis=1) + spectrum.free_rank,
         "weight_norm": np.linalg.norm(components(spectrum, lambdas), axis=1),
     }
-    errors = ("error_norm", "signal_error_norm", "null_error_norm", "squared_bias", "variance")
     if truth is None:
-        return measures | dict.fromkeys(errors, nothing)
-    slopes, signal = coefficients(spectrum, lambdas), truth.weights != 0
-    norms = [
-        np.linalg.norm((slopes - truth.weights)[:, among], axis=1) if among.any() else nothing
-        for among in (signal | ~signal, signal, ~signal)
-    ]
-    values = [*norms, *_bias_and_variance(spectrum, truth, lambdas)]
-    return measures | dict(zip(errors, values, strict=True))
+        return measures | dict.fromkeys(AGAINST_THE_TRUTH, nothing)
+
+    errors = coefficients(spectrum, lambdas) - truth.weights
+    is_signal = truth.weights != 0
+
+    def error_norm(among: Array) -> Array:
+        return np.linalg.norm(errors[:, among], axis=1) if among.any() else nothing
+
+    squared_bias, variance = _bias_and_variance(spectrum, truth, lambdas)
+    return measures | {
+        "error_norm": error_norm(np.ones_like(is_signal)),
+        "signal_error_norm": error_norm(is_signal),
+        "null_error_norm": error_norm(~is_signal),
+        "squared_bias": squared_bias,
+        "variance": variance,
+    }
 
 
 def _bias_and_variance(spectrum: Spectrum, truth: Truth, lambdas: Array) -> tuple[Array, Array]:

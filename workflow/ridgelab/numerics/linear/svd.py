@@ -19,8 +19,11 @@ _DGEJSV = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 19)(_POINTER(_CAPSULE, _NA
 
 
 def svd(matrix: Array) -> tuple[Array, Array, Array]:
-    """Return U, σ and Vᵀ. Divide and conquer fails on a rare matrix whose σ repeat, as those of
-    dummies do. QR iteration is slower, and does not."""
+    """Return U, σ and Vᵀ.
+
+    Divide and conquer fails on a rare matrix whose σ repeat, as those of dummies do. QR iteration
+    is slower, and does not.
+    """
     try:
         return np.linalg.svd(matrix, full_matrices=False)
     except np.linalg.LinAlgError:
@@ -33,10 +36,17 @@ def jacobi_svd(tall: Array) -> tuple[Array, Array, Array]:
     SciPy's wrapper holds the GIL for as long as it runs, which stops progress lines and Ctrl-C.
     """
     m, n = tall.shape
-    a, sigma = np.array(tall, float, order="F"), np.zeros(n)
-    u, v = np.zeros((m, n), order="F"), np.zeros((n, n), order="F")
-    work, indices = np.zeros(max(6 * n + 2 * n * n, 2 * m + n, 9)), np.zeros(m + 3 * n + 3, np.intc)
-    rows, columns, size, info = (np.array(number, np.intc) for number in (m, n, len(work), 0))
+    a = np.array(tall, float, order="F")
+    sigma = np.zeros(n)
+    u = np.zeros((m, n), order="F")
+    v = np.zeros((n, n), order="F")
+    work = np.zeros(max(6 * n + 2 * n * n, 2 * m + n, 9))
+    indices = np.zeros(m + 3 * n + 3, np.intc)
+    # Fortran takes even its integers by address.
+    rows = np.array(m, np.intc)
+    columns = np.array(n, np.intc)
+    size = np.array(len(work), np.intc)
+    info = np.array(0, np.intc)
     arrays = (rows, columns, a, rows, sigma, u, rows, v, columns, work, size, indices, info)
     _DGEJSV(b"F", b"U", b"V", b"N", b"N", b"P", *(array.ctypes.data for array in arrays))
     if info:

@@ -1,7 +1,11 @@
 """Choosing λ."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from ridgelab.charts import (
     BLUE,
@@ -12,25 +16,45 @@ from ridgelab.charts import (
     RED,
     Chart,
     defined,
+    legend_beside,
     line,
     logarithmic,
     mark,
     positive,
 )
+from ridgelab.families.registry import family_named
 from ridgelab.wording import distinct, label, number
 
-MOST_NAMED, MOST_TRACED = 8, 200
+MOST_NAMED = 8
+MOST_TRACED = 200
+
+NAMED_COLOURS = [*PALETTE[:7], *PALETTE[8:]]
+"""The palette without its grey, which is for the features that are not named."""
+
+VALIDATIONS = {
+    "loo": ("loo_mse", BLUE, "-"),
+    "gcv": ("gcv", ORANGE, "--"),
+    "kfold": ("kfold_mse", GREEN, "-."),
+}
+"""The curve, the colour and the dashes of each criterion that estimates the error."""
 
 
-def _as_errors(
-    path: pd.DataFrame, choices: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, str, str]:
-    """Put another loss's deviances where the squared errors are. Return their names too."""
+class Errors(NamedTuple):
+    """A path and its criteria under the names of squared error, and what the error is called."""
+
+    path: pd.DataFrame
+    choices: pd.DataFrame
+    short_name: str
+    name: str
+
+
+def _as_errors(path: pd.DataFrame, choices: pd.DataFrame) -> Errors:
+    """Put another loss's deviances where the squared errors are."""
     if "deviance" not in path:
-        return path, defined(choices), "MSE", "mean squared error"
+        return Errors(path, defined(choices), "MSE", "mean squared error")
     moved = {f"{kind}_mse": path[f"{kind}_deviance"] for kind in ("train", "test", "loo", "kfold")}
     renamed = defined(choices).rename(index={"test_deviance": "test_mse"})
-    return path.assign(**moved), renamed, "deviance", "mean deviance"
+    return Errors(path.assign(**moved), renamed, "deviance", "mean deviance")
 
 
 def _near_best(path: pd.DataFrame, column: str, choices: pd.DataFrame) -> pd.DataFrame:
@@ -41,6 +65,7 @@ def _near_best(path: pd.DataFrame, column: str, choices: pd.DataFrame) -> pd.Dat
 
 
 def train_and_test(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> Chart:
+    """Draw the error of the training and the test rows: over the whole search, and close up."""
     chart = Chart("Training and test error against λ")
     lambda_path, choices, brief, error = _as_errors(lambda_path, lambda_choices)
     tested = "test_mse" in choices.index
@@ -77,95 +102,112 @@ def train_and_test(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> C
 def trace(
     ridge_trace: pd.DataFrame, lambda_choices: pd.DataFrame, diagnosis: pd.DataFrame
 ) -> Chart:
-    chart, lam = Chart("Ridge trace", 9.5, 5), diagnosis.selected_lambda.iloc[0]
-    (axes,) = chart.panels(1)
+    """Draw each coefficient against λ."""
+    study = diagnosis.iloc[0]
+    lam = study.selected_lambda
     weights = ridge_trace.pivot(index="lambda", columns="feature", values="weight")
-    at_selected = weights.iloc[np.abs(np.log(weights.index / max(lam, weights.index[0]))).argmin()]
+    distances = np.abs(np.log(weights.index / max(lam, weights.index[0])))
+    at_selected = weights.iloc[distances.argmin()]
     order = at_selected.abs().sort_values(ascending=False, kind="stable").index
-    if len(rest := order[MOST_NAMED:]):
-        axes.plot(weights[rest[:: -(-len(rest) // MOST_TRACED)]], color="0.8", lw=0.6)
-    colours = [colour for index, colour in enumerate(PALETTE) if index != 7]  # the eighth is grey
-    handles = [
-        axes.plot(weights[n], color=c)[0] for n, c in zip(order[:MOST_NAMED], colours, strict=False)
-    ]
+    named = order[:MOST_NAMED]
+    rest = order[MOST_NAMED:]
+
+    chart = Chart("Ridge trace", width=9.5, height=5)
+    (axes,) = chart.panels(1)
+    if len(rest):
+        stride = math.ceil(len(rest) / MOST_TRACED)
+        axes.plot(weights[rest[::stride]], color="0.8", lw=0.6)
+    handles = []
+    for feature, colour in zip(named, NAMED_COLOURS, strict=False):
+        handles += axes.plot(weights[feature], color=colour)
     handles.append(axes.axvline(lam, color=GREY, ls="--"))
-    names = [*distinct(order[:MOST_NAMED]), f"selected: λ = {number(lam)}"]
-    axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    unit = " per standard deviation" if diagnosis.standardized.iloc[0] else ""
+    legend_beside(axes, handles, [*distinct(named), f"selected: λ = {number(lam)}"])
+    unit = " per standard deviation" if study.standardized else ""
     axes.set(xlabel="λ", ylabel=f"coefficient{unit}")
     logarithmic(axes, "x")
+
+    df = lambda_choices.df[lambda_choices.selected].iloc[0]
     flips = int((weights.iloc[0] * at_selected < 0).sum())
-    kind = "least-squares" if diagnosis.family.iloc[0] == "gaussian" else "least penalised"
-    traced = " traced" if len(order) < diagnosis.p.iloc[0] else ""
+    kind = "least-squares" if family_named(study.family).is_quadratic else "least penalised"
+    traced = " traced" if len(order) < study.p else ""
     chart.caption = (
-        f"The selected λ leaves {number(lambda_choices.df[lambda_choices.selected].iloc[0], 3)} "
-        f"effective degrees of freedom, and reverses the sign of {flips} of the "
-        f"{len(order):,} {kind} coefficients{traced}. The largest at that λ are named."
+        f"The selected λ leaves {number(df, 3)} effective degrees of freedom, and reverses the "
+        f"sign of {flips} of the {len(order):,} {kind} coefficients{traced}. The largest at that "
+        "λ are named."
     )
     return chart
 
 
 def criteria(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> Chart:
-    chart = Chart("The criteria for λ, side by side", 11, 7.4)
-    lambda_path, choices, _, error = _as_errors(
-        lambda_path, lambda_choices[lambda_choices["lambda"] > 0]
-    )
+    """Draw the curves that the criteria judge by, and the λ that each chooses."""
+    errors = _as_errors(lambda_path, lambda_choices[lambda_choices["lambda"] > 0])
+    choices = errors.choices
+    chart = Chart("The criteria for λ, side by side", width=11, height=7.4)
     panels = chart.subplot_mosaic(
         [["error", "corner"], ["choices", "choices"]], height_ratios=(5, 4)
     )
+    _cross_validation(panels["error"], errors)
+    _l_curve(panels["corner"], errors)
+    _chosen(panels["choices"], choices)
 
-    axes = panels["error"]
-    curves = {
-        "loo": ("loo_mse", BLUE, "-"),
-        "gcv": ("gcv", ORANGE, "--"),
-        "kfold": ("kfold_mse", GREEN, "-."),
-    }
-    validated = choices[choices.criterion.isin(curves)]
-    path = _near_best(lambda_path, "loo_mse", validated[validated.criterion == "loo"])
-    band = path.kfold_mse - path.kfold_se, path.kfold_mse + path.kfold_se
-    axes.fill_between(path["lambda"], *band, color=GREEN, alpha=0.12, lw=0, label="K-fold ± one SE")
+    lambdas = choices["lambda"]
+    least, most = choices.criterion[[lambdas.idxmin(), lambdas.idxmax()]]
+    chart.caption = (
+        f"The {len(choices)} criteria choose λ from {number(lambdas.min())} ({label(least)}) to "
+        f"{number(lambdas.max())} ({label(most)})."
+    )
+    return chart
+
+
+def _cross_validation(axes: Axes, errors: Errors) -> None:
+    validated = errors.choices[errors.choices.criterion.isin(VALIDATIONS)]
+    path = _near_best(errors.path, "loo_mse", validated[validated.criterion == "loo"])
+    lambdas = path["lambda"]
+    axes.fill_between(
+        lambdas,
+        path.kfold_mse - path.kfold_se,
+        path.kfold_mse + path.kfold_se,
+        color=GREEN,
+        alpha=0.12,
+        lw=0,
+        label="K-fold ± one SE",
+    )
     for name, choice in validated.iterrows():
-        column, colour, dashes = curves[name]
-        line(axes, path["lambda"], path[column], color=colour, ls=dashes, label=label(name))
-        if path["lambda"].min() <= choice["lambda"] <= path["lambda"].max():
+        column, colour, dashes = VALIDATIONS[name]
+        line(axes, lambdas, path[column], color=colour, ls=dashes, label=label(name))
+        if lambdas.min() <= choice["lambda"] <= lambdas.max():
             axes.plot(choice["lambda"], choice.value, "o", color=colour, mec="white", ms=8)
-    axes.set(xlabel="λ", ylabel=f"estimated {error}", title="Cross-validation")
+    axes.set(xlabel="λ", ylabel=f"estimated {errors.name}", title="Cross-validation")
     logarithmic(axes, "x")
 
-    axes = panels["corner"]
-    path = lambda_path[lambda_path.weight_norm >= lambda_path.weight_norm.max() / 30]
+
+def _l_curve(axes: Axes, errors: Errors) -> None:
+    norms = errors.path.weight_norm
+    path = errors.path[norms >= norms.max() / 30]
     misfit = positive(np.sqrt(path.train_mse))
     line(axes, misfit, positive(path.weight_norm), color=BLUE)
-    if "l_curve" in choices.index:
-        lam = choices.loc["l_curve", "lambda"]
-        at = [np.interp(lam, path["lambda"], values) for values in (misfit, path.weight_norm)]
-        axes.plot(*at, "o", color=RED, mec="white", ms=8, label=f"corner: λ = {number(lam)}")
+    if "l_curve" in errors.choices.index:
+        lam = errors.choices.loc["l_curve", "lambda"]
+        x = np.interp(lam, path["lambda"], misfit)
+        y = np.interp(lam, path["lambda"], path.weight_norm)
+        axes.plot(x, y, "o", color=RED, mec="white", ms=8, label=f"corner: λ = {number(lam)}")
         axes.legend()
-    axes.set(xlabel=f"root of the training {error}", ylabel="‖w‖", title="L-curve")
+    axes.set(xlabel=f"root of the training {errors.name}", ylabel="‖w‖", title="L-curve")
     logarithmic(axes, "xy")
 
-    axes = panels["choices"]
+
+def _chosen(axes: Axes, choices: pd.DataFrame) -> None:
     for row, (_, choice) in enumerate(choices.iterrows()):
-        axes.plot(
-            choice["lambda"],
-            row,
-            "D" if choice.selected else "o",
-            color=RED if choice.selected else BLUE,
-        )
-        text = (
-            number(choice["lambda"])
-            + ", edge" * int(choice.at_edge)
-            + ", selected" * int(choice.selected)
-        )
-        axes.annotate(
-            text, (choice["lambda"], row), (7, 0), textcoords="offset points", va="center", size=8
-        )
+        lam = choice["lambda"]
+        text = number(lam)
+        if choice.at_edge:
+            text += ", edge"
+        if choice.selected:
+            text += ", selected"
+            axes.plot(lam, row, "D", color=RED)
+        else:
+            axes.plot(lam, row, "o", color=BLUE)
+        axes.annotate(text, (lam, row), (7, 0), textcoords="offset points", va="center", size=8)
     axes.set_yticks(range(len(choices)), map(label, choices.criterion))
     axes.set(xlabel="chosen λ", ylim=(len(choices) - 0.4, -0.6), xmargin=0.15)
     logarithmic(axes, "x")
-    least, most = choices.criterion[[choices["lambda"].idxmin(), choices["lambda"].idxmax()]]
-    chart.caption = (
-        f"The {len(choices)} criteria choose λ from {number(choices['lambda'].min())} "
-        f"({label(least)}) to {number(choices['lambda'].max())} ({label(most)})."
-    )
-    return chart

@@ -26,6 +26,7 @@ def _zoomed(path: pd.DataFrame, *lambdas: float) -> pd.DataFrame:
 
 
 def weight_error(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> Chart:
+    """Draw the distance of the weights from the true ones, against λ."""
     chart = Chart("Error in the weights against λ")
     if lambda_path.error_norm.isna().all():
         return left_empty(chart, NO_TRUTH)
@@ -47,7 +48,9 @@ def weight_error(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> Cha
 
 
 def signal_and_null(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> Chart:
-    chart, choices = Chart("Error in the signal and the null weights"), defined(lambda_choices)
+    """Draw that distance apart for the true weights that are zero, and those that are not."""
+    chart = Chart("Error in the signal and the null weights")
+    choices = defined(lambda_choices)
     marks = {
         "signal_error_norm": ("signal minimum", BLUE, "o"),
         "null_error_norm": ("null local minimum", ORANGE, "s"),
@@ -57,10 +60,9 @@ def signal_and_null(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> 
     inner = found["lambda"][~found.at_edge]
     wide, near = chart.panels(2)
     for axes, path in ((wide, lambda_path), (near, _zoomed(lambda_path, *inner, 0.1))):
-        line(axes, path["lambda"], path.signal_error_norm, color=BLUE, label="signal weights")
-        line(
-            axes, path["lambda"], path.null_error_norm, color=ORANGE, ls="--", label="null weights"
-        )
+        lambdas = path["lambda"]
+        line(axes, lambdas, path.signal_error_norm, color=BLUE, label="signal weights")
+        line(axes, lambdas, path.null_error_norm, color=ORANGE, ls="--", label="null weights")
         for name, choice in found.iterrows():
             if axes is wide or not choice.at_edge:
                 mark(axes, choice, *marks[name])
@@ -78,14 +80,16 @@ def signal_and_null(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> 
 
 
 def bias_and_variance(lambda_path: pd.DataFrame, lambda_choices: pd.DataFrame) -> Chart:
-    chart = Chart("Squared bias and variance of the weights", 8, 4.6)
+    """Draw the expected squared error of the weights, and its two parts."""
+    chart = Chart("Squared bias and variance of the weights", width=8, height=4.6)
     if lambda_path.error_norm.isna().all():
         return left_empty(chart, NO_TRUTH)
     (axes,) = chart.panels(1)
     total = lambda_path.squared_bias + lambda_path.variance
     best = lambda_path["lambda"][total.idxmin()]
     lambda_path = lambda_path[lambda_path["lambda"].between(best / 300, best * 300)]
-    lambdas, total = lambda_path["lambda"], total[lambda_path.index]
+    lambdas = lambda_path["lambda"]
+    total = total[lambda_path.index]
     line(axes, lambdas, lambda_path.squared_bias, color=BLUE, ls="--", label="squared bias")
     line(axes, lambdas, lambda_path.variance, color=ORANGE, ls="-.", label="variance")
     line(axes, lambdas, total, color=GREY, lw=2, zorder=1, label="their sum, E‖w − w_true‖²")
