@@ -195,6 +195,13 @@ def test_an_objective_with_no_minimiser_and_no_spectrum(tmp_path, log_cosh):
     assert history.gap.isna().all()
 
 
+@pytest.mark.slow
+def test_such_an_objective_gets_its_report(tmp_path, log_cosh):
+    config = {"tuning": {"trials": 0}, "replicates": {"seeds": 0}}
+    report = InProcess(tmp_path / "results", TINY, config).publish("report.html")
+    assert "The minimum is not known." in report.read_text()
+
+
 def test_what_needs_a_missing_spectrum_says_so(tmp_path, log_cosh):
     study = InProcess(tmp_path / "results", TINY, {"descent": {"initial_step": "2/L"}})
     with pytest.raises(ridgelab.InputError, match=r"descent\.initial_step: .* curvature L"):

@@ -37,6 +37,11 @@ def draw(
     logarithmic(axes, "y")
 
     _bars(panels["weights"], demonstration_weights, exact)
+    if np.isnan(minimum):
+        chart.caption = (
+            f"After {last.epoch:,.0f} epochs, J is {last.objective:.9g}. The minimum is not known."
+        )
+        return chart
     chart.caption = (
         f"After {last.epoch:,.0f} epochs, J is {last.objective:.9g} against the {exact}'s "
         f"{minimum:.9g}, and ‖w − w*‖ is {number(last.distance, 2)}."
@@ -47,7 +52,8 @@ def draw(
 def _bars(axes: Axes, every: pd.DataFrame, exact: str) -> None:
     """Draw the largest coefficients of descent, of the `exact` fit and of the truth."""
     weights = every.dropna(axis=1)
-    weights = weights.loc[weights.closed_form.abs().nlargest(MOST_BARS).index.sort_values()]
+    ranked = weights.get("closed_form", every.descent)
+    weights = weights.loc[ranked.abs().nlargest(MOST_BARS).index.sort_values()]
     bars = weights.drop(columns="feature").reset_index(drop=True)
     bars.columns = [exact if column == "closed_form" else label(column) for column in bars]
     places = np.arange(len(bars))

@@ -5,13 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 
-from ridgelab.charts import GREY, PALETTE, Chart, line, logarithmic, positive
+from ridgelab.charts import GREY, PALETTE, Chart, left_empty, line, logarithmic, positive
 from ridgelab.descent.costs import PAIR
 from ridgelab.wording import number, pair
 
 
 def _ends(runs: pd.DataFrame, column: str, quantity: str) -> str:
     """Say where the runs end or, if some reach zero, how soon they do."""
+    if runs[column].isna().all():
+        return f"The {quantity} is not known."
     ends = runs.groupby(PAIR)[column].last()
     zero = runs[runs[column] == 0].groupby(PAIR).epoch.min()
     if len(zero):
@@ -63,6 +65,8 @@ def gradient_panels(histories: pd.DataFrame) -> Chart:
 
 def gap_panels(histories: pd.DataFrame) -> Chart:
     """Draw J − J(w*) by epoch, with a panel for each α."""
+    if histories.gap.isna().all():
+        return left_empty(Chart("Objective gap by epoch"), "The minimum is not known.")
     return _panels(histories, "gap", "objective gap", "J(w) − J(w*)")
 
 
