@@ -196,10 +196,12 @@ def test_an_objective_with_no_minimiser_and_no_spectrum(tmp_path, log_cosh):
 
 
 @pytest.mark.slow
-def test_such_an_objective_gets_its_report(tmp_path, log_cosh):
+def test_such_an_objective_gets_its_figures(tmp_path, log_cosh):
     config = {"tuning": {"trials": 0}, "replicates": {"seeds": 0}}
-    report = InProcess(tmp_path / "results", TINY, config).publish("report.html")
-    assert "The minimum is not known." in report.read_text()
+    study = InProcess(tmp_path / "results", TINY, config)
+    drawn = {path: study.publish(path) for path in study.wanted("all") if path.endswith(".svg")}
+    assert "figures/01_demonstration.svg" in drawn
+    assert "The minimum is not known." in drawn["figures/12_gap_panels.svg"].read_text()
 
 
 def test_what_needs_a_missing_spectrum_says_so(tmp_path, log_cosh):
