@@ -83,11 +83,10 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
 
 def _done_to_the_data(notes: pd.DataFrame) -> list[str]:
     """Pick the notes on how the table was changed, starting with those that are also warnings."""
-    changes = notes.code.isin(["rows_dropped", "gaps_filled"]) | notes.code.str.startswith(
-        "left_out"
-    )
+    codes = notes.code
+    changes = codes.isin(["rows_dropped", "gaps_filled"]) | codes.str.startswith("left_out")
     warned = notes[(notes.level == WARNING) & changes]
-    noted = notes[(notes.level == NOTE) & ~notes.code.isin(["family", "random_split"])]
+    noted = notes[(notes.level == NOTE) & ~codes.isin(["family", "random_split"])]
     return [*warned.text, *noted.text]
 
 
