@@ -7,9 +7,9 @@ results: results              # The folder for every output.
 plugins: []                   # Python files, each with a line search. See docs/searches.md.
 
 data:                         # The table or the recipe, and how its rows are split.
-  path: null                  # Delimited text, Parquet, a spreadsheet, or .npz with X, y and
-                              # perhaps w_true. Several files are one table. null: synthetic data,
-                              # or a test problem.
+  path: null                  # Delimited text, Parquet, Feather, a spreadsheet, JSON, ARFF, a file
+                              # of Stata, SPSS or SAS, or .npz with X, y and perhaps w_true. Several
+                              # files are one table. null: synthetic data, or a test problem.
   shard_mb: 400               # A Parquet file with more megabytes of values is split between its
                               # row groups.
   target: null                # The column to predict. Several share one decomposition, and each
@@ -32,7 +32,8 @@ data:                         # The table or the recipe, and how its rows are sp
                               # column_2 and so on.
   encoding: utf-8             # The text encoding, such as cp1252, gb18030 or utf-16.
   sheet: null                 # The worksheet. null is the first that has the target.
-  # Texts and numbers that mean a missing value, besides the empty cell.
+  # Texts and numbers that mean a missing value, besides the empty cell. age=99 holds for the
+  # column age alone.
   missing: [NA, N/A, n/a, '#N/A', NaN, nan, 'null', 'NULL']
   date_format: auto           # dayfirst, monthfirst or a pattern such as %d/%m/%Y, where the dates
                               # leave it open.

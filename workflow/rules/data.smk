@@ -86,7 +86,11 @@ rule design:
         call=setting(derived.data_call, "prepare"),
         unpenalized=setting("ridge.unpenalized"),
         copies=setting(sharding.copies),
-        key_only=setting(derived.unused_by_source, "design"),
+        skipped=setting(sharding.skipped),
+        key_only=setting(
+            lambda config: derived.unused_by_source(config, "design")
+            + ([] if config.data.path else ["skipped"])
+        ),
         labels=setting(sharding.labels),
     run:
         run_step(input, output, params, wildcards, log)

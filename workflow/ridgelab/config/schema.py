@@ -59,8 +59,9 @@ class Location(Section):
     path: Annotated[str | v.Paths | None, allows("a file, a folder, a glob, a list, or null")] = (
         None
     )
-    """Delimited text, Parquet, a spreadsheet, or .npz with X, y and perhaps w_true. Several files
-    are one table. null: synthetic data, or a test problem."""
+    """Delimited text, Parquet, Feather, a spreadsheet, JSON, ARFF, a file of Stata, SPSS or SAS, or
+    .npz with X, y and perhaps w_true. Several files are one table. null: synthetic data, or a test
+    problem."""
     shard_mb: v.Positive = 400
     """A Parquet file with more megabytes of values is split between its row groups."""
 
@@ -116,7 +117,8 @@ class Dialect(Section):
     sheet: v.Name = None
     """The worksheet. null is the first that has the target."""
     missing: v.Names = MISSING
-    """Texts and numbers that mean a missing value, besides the empty cell."""
+    """Texts and numbers that mean a missing value, besides the empty cell. age=99 holds for the
+    column age alone."""
     date_format: Annotated[
         str,
         allows(

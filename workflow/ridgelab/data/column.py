@@ -55,6 +55,11 @@ class Column:
         return f"{self.name}:{self.part}" if self.part else self.name
 
     @property
+    def is_category(self) -> bool:
+        """Whether its cells are labels, and not numbers or dates."""
+        return self.levels is not None and not self.part
+
+    @property
     def is_plain(self) -> bool:
         """Whether it is a number, with no mark for gaps."""
         return self.levels is None and not self.part and not self.indicator

@@ -1,62 +1,118 @@
 """Everything that is ambiguous in a file, refused at once with a command that settles it."""
 
 import os
-import re
 import shlex
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import NoReturn
 
-from ridgelab.errors import InputError
+from ridgelab.errors import InputError, listed
 
 COMMAND = "RIDGELAB_COMMAND"
 """The environment variable in which `ridgelab` leaves the line that was typed."""
+
 MOST_SHOWN = 12
+
+FOR_EVERY_FILE = {"date-format", "decimal"}
+"""One file of several cannot tell what these options should be."""
 
 Flag = tuple[str, str | None]
 """An option of the command line without its dashes, and its value if it takes one."""
 
 
 @dataclass
-class Problems:
-    """`command` serves where Snakemake was started directly.
+class Problem:
+    """One cause of a refusal, worded for the first column that has it."""
 
-    `lists` has the present values of the options that can be repeated, which a flag would replace.
-    """
+    text: str
+
+    flags: list[Flag]
+    """What settles it. With none, only an edit to the file or to the command can."""
+
+    columns: list[str]
+
+    def __str__(self) -> str:
+        if others := [repr(name) for name in self.columns[1:]]:
+            return f"{self.text} The same goes for {listed(others, 4)}."
+        return self.text
+
+
+@dataclass
+class Problems:
+    """Gathers the problems of one file."""
 
     file: str
-    command: str = ""
-    lists: dict[str, list[str]] = field(default_factory=dict)
-    found: dict[str, list[Flag] | None] = field(default_factory=dict)
 
-    def add(self, text: str, *flags: Flag) -> None:
-        """With no flags, only an edit to the file or to the command can mend the problem."""
-        self.found[text] = list(flags) or None
+    command: str = ""
+    """The command to extend, where Snakemake was started directly."""
+
+    lists: dict[str, list[str]] = field(default_factory=dict)
+    """The present values of the options that can be repeated, which a flag would replace."""
+
+    is_shard: bool = False
+    found: dict[Hashable, Problem] = field(default_factory=dict)
+
+    def add(self, text: str, *flags: Flag, cause: Hashable = None, column: str = "") -> None:
+        """Record a problem. Those of one `cause` are reported once, with each one's `column`."""
+        problem = self.found.setdefault(cause or text, Problem(text, [], []))
+        problem.flags += flags
+        if column and column not in problem.columns:
+            problem.columns.append(column)
 
     def refuse(self) -> None:
-        if not self.found:
-            return
-        texts = list(self.found)
-        if len(texts) > 1:
-            more = [f"… and {len(texts) - MOST_SHOWN:,} more."] * (len(texts) > MOST_SHOWN)
-            texts = [f"{self.file} has {len(texts):,} problems:", *texts[:MOST_SHOWN], *more]
-        advice = ""
-        if (command := os.environ.get(COMMAND, self.command)) and all(self.found.values()):
-            flags = [flag for some in self.found.values() for flag in some or ()]
-            kept = [(n, value) for n in dict(flags) for value in self.lists.get(n, ())]
-            if "target" in dict(flags):  # which is to replace the one that was typed
-                command = re.sub(r" --target[= ]('[^']*'|\S+)", "", command)
-            words = (_spelt(*flag) for flag in dict.fromkeys([*kept, *flags]))
-            added = " ".join(word for word in words if f" {word} " not in f"{command} ")
-            each = " in each" * (len(texts) > 1)
-            advice = f"\nTo go on with the first choice{each}:\n  {command} {added}"
-        raise InputError("\n- ".join(texts) + advice)
+        """Raise all the problems, if there are any."""
+        if self.found:
+            raise self._refusal()
 
-    def stop(self, text: str, *flags: Flag) -> None:
+    def stop(self, text: str, *flags: Flag) -> NoReturn:
         """Refuse now, since nothing more can be read."""
         self.add(text, *flags)
-        self.refuse()
+        raise self._refusal()
+
+    def _refusal(self) -> InputError:
+        texts = list(map(str, self.found.values()))
+        count = len(texts)
+        if count > 1:
+            texts = [f"{self.file} has {count:,} problems:", *texts[:MOST_SHOWN]]
+        if count > MOST_SHOWN:
+            texts.append(f"… and {count - MOST_SHOWN:,} more.")
+        message = "\n- ".join(texts)
+        if command := self._settling_command():
+            which = "the first choice in each" if count > 1 else "the first choice"
+            message += f"\nTo go on with {which}:\n  {command}"
+        return InputError(message)
+
+    def _settling_command(self) -> str:
+        """Return the user's command with flags that settle every problem, if there are such."""
+        command = os.environ.get(COMMAND, self.command)
+        if not command or not all(problem.flags for problem in self.found.values()):
+            return ""
+        flags = [flag for problem in self.found.values() for flag in problem.flags]
+        options = dict(flags)
+        if self.is_shard and not FOR_EVERY_FILE.isdisjoint(options):
+            return ""
+        if "target" in options:
+            command = _without_target(command)
+
+        kept = [(option, value) for option in options for value in self.lists.get(option, ())]
+        spelt = (_spelt(*flag) for flag in dict.fromkeys([*kept, *flags]))
+        added = [flag for flag in spelt if f" {flag} " not in f"{command} "]
+        return " ".join([command, *added])
 
 
-def _spelt(name: str, value: str | None) -> str:
+def _without_target(command: str) -> str:
+    kept = []
+    words = iter(shlex.split(command))
+    for word in words:
+        if word == "--target":
+            next(words, None)
+        elif not word.startswith("--target="):
+            kept.append(word)
+    return shlex.join(kept)
+
+
+def _spelt(option: str, value: str | None) -> str:
     if value is None:
-        return f"--{name}"
-    return f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+        return f"--{option}"
+    between = "=" if value.startswith("-") else " "
+    return f"--{option}{between}{shlex.quote(value)}"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,55 +11,92 @@ import pyarrow.compute as pc
 from ridgelab.errors import InputError, quoted
 from ridgelab.numerics.rows import Array
 
-GAP = (
+GAP_WORD = (
     r"(?i)^(\?+|\.+|[-–—]+|#?n/?a|n\.a\.|<na>|na[nt]|null|none|missing|unknown|\\n"
-    r"|#[a-z/0]+[!?]|err:\d+)$"
+    r"|#[a-z/0]+[!?]|err:\d+|: [a-z]{1,3})$"
 )
 """What means a missing value among numbers or dates, whatever data.missing lists."""
+
+AMOUNT_SIGNS = "%‰°∞"
+MARK = rf"^[^\pL\pN\p{{Sc}}{AMOUNT_SIGNS}]+$"
+"""So does a mark with no letter or digit, such as *** or :. Accountants write 0 as "$ -"."""
+
 NUMERIC = re.compile(r"[-+−($€£¥\s]*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[-)%$€£\s]*")
+
 STORED_NUMBER = "e0"
 """Ends a fraction that a spreadsheet stored as a number, whose point is thus beyond doubt."""
 
 
 def mask(flags: pa.Array) -> Array:
+    """Turn Arrow's booleans into NumPy's, with false for null."""
     return flags.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def is_number(cell: str) -> bool:
+    """Say whether a cell looks like a number, in any country's spelling."""
     return bool(NUMERIC.fullmatch(cell))
 
 
+def is_mark(cell: str) -> bool:
+    """Say whether a cell has no letter, no digit and no sign of an amount."""
+    return bool(cell) and not any(
+        character.isalnum() or character in AMOUNT_SIGNS or category(character) == "Sc"
+        for character in cell
+    )
+
+
+def is_gap_word(cell: str) -> bool:
+    """Say whether a cell is one of the usual ways to write a missing value."""
+    return bool(re.match(GAP_WORD, cell))
+
+
+def is_gap(cell: str) -> bool:
+    """Say whether a cell would mean a missing value among numbers."""
+    return is_gap_word(cell) or is_mark(cell)
+
+
 def is_numeric(kind: pa.DataType) -> bool:
+    """Say whether a type holds numbers."""
     return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
 
 
 def folded(label: str) -> str:
     """Return what two spellings of one category have in common."""
-    return " ".join(normalize("NFKC", label).casefold().rstrip(".。,;\0").split()) or label
+    plain = normalize("NFKC", label).casefold().rstrip(".。,;\0")
+    return " ".join(plain.split()) or label
+
+
+def as_shown(text: str) -> str:
+    """Return a cell's text as its spreadsheet shows it."""
+    digits = text.removesuffix(STORED_NUMBER)
+    return digits if digits.replace(".", "").lstrip("-").isdecimal() else text
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Cells of the column `name`, in the data rows `rows`. `missing` texts mean no value."""
+    """Some cells of the column `name`."""
 
     name: str
     raw: pa.Array
-    rows: Array
+
+    rows: Array | None
+    """The number of each one's data row, if they have rows."""
+
     missing: pa.Array
+    """The texts that mean no value."""
 
     @cached_property
     def written(self) -> pa.Array:
+        """The cells as text, without spaces around it."""
         try:
             text = pc.utf8_trim_whitespace(self.raw.cast(pa.string()))
         except pa.ArrowException:
             raise InputError(
                 f"Column {self.name!r} holds {self.raw.type}, not numbers or text."
             ) from None
-        return (
-            pc.if_else(pc.is_nan(self.raw), None, text)
-            if pa.types.is_floating(self.raw.type)
-            else text
-        )
+        if pa.types.is_floating(self.raw.type):
+            return pc.if_else(pc.is_nan(self.raw), None, text)
+        return text
 
     @cached_property
     def text(self) -> pa.Array:
@@ -68,34 +105,29 @@ class Cells:
 
     @cached_property
     def present(self) -> Array:
-        """The cells that should hold a number or a date."""
-        return mask(self.text.is_valid()) & ~self.like(GAP)
+        """Marks the cells that should hold a number or a date."""
+        return mask(self.text.is_valid()) & ~self.like(f"{GAP_WORD}|{MARK}")
 
     def like(self, pattern: str) -> Array:
+        """Mark the cells in which a regular expression is found."""
         return mask(pc.match_substring_regex(self.text, pattern))
 
     def shown(self, index: int) -> str:
-        text = self.written[index].as_py() or ""
-        return (
-            text.removesuffix(STORED_NUMBER)
-            if text[:-2].replace(".", "").lstrip("-").isdecimal()
-            else text
-        )
+        """Return one cell as the user sees it."""
+        return as_shown(self.written[index].as_py() or "")
 
     def quote(self, marked: Array) -> str:
         """Say where the first of the marked cells is, and what it holds."""
         index = int(marked.argmax())
-        return (
-            f"Column {self.name!r} has {quoted(self.shown(index))} in data row {self.rows[index]}"
-        )
+        where = "" if self.rows is None else f" in data row {self.rows[index]}"
+        return f"Column {self.name!r} has {quoted(self.shown(index))}{where}"
 
     def labels(self) -> pa.DictionaryArray:
         """Return the text, with booleans and codes spelt alike whichever program wrote them."""
         encoded = pc.dictionary_encode(self.written)
         text = pc.utf8_normalize(encoded.dictionary, "NFC")
-        text = pc.replace_substring_regex(
-            text, rf"^(-?\d+)\.0$|^(-?\d+\.\d+){STORED_NUMBER}$", r"\1\2"
-        )
+        padded_number = rf"^(-?\d+)\.0$|^(-?\d+\.\d+){STORED_NUMBER}$"
+        text = pc.replace_substring_regex(text, padded_number, r"\1\2")
         lower = pc.utf8_lower(text)
         text = pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, text)
         absent = pc.or_(pc.is_in(text, self.missing), pc.is_in(encoded.dictionary, self.missing))

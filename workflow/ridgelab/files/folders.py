@@ -1,98 +1,109 @@
 """The files that `data.path` names, and the shards that jobs read them in."""
 
-import glob
 import math
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from itertools import takewhile
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from ridgelab.errors import InputError
-from ridgelab.files.source import PARQUET, TABLE_SUFFIXES, SourceFile, identify
+from ridgelab.errors import InputError, listed
+from ridgelab.files import formats
+from ridgelab.files.listing import Listing, fixed_part, is_glob
+from ridgelab.files.source import Partition, SourceFile, identify
+from ridgelab.notes import Note, note, warning
+from ridgelab.vocabulary import setting
 
 MAX_SHARDS = 10_000
-NULL = "__HIVE_DEFAULT_PARTITION__"
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+VALUE_BYTES = 8
+
 MOST_PACKED = 50
 """A Parquet file this many times smaller than a shard is not opened to see how much it holds."""
 
 
+@dataclass(frozen=True)
+class Found:
+    """A table's shards in order, and notes on the files beside them that are not read."""
+
+    shards: list[SourceFile]
+    notes: list[Note] = field(default_factory=list)
+
+
 def is_several(path: str | list[str]) -> bool:
+    """Say whether a path is a list, a folder or a glob."""
     if isinstance(path, list):
         return True
     place = Path(path).expanduser()
-    return place.is_dir() or (glob.has_magic(path) and not place.exists())
+    return place.is_dir() or is_glob(place)
 
 
-def found(path: str | list[str], megabytes: float = math.inf) -> list[SourceFile]:
-    """Return the shards in order. A single file that is not split has no label."""
+def find(path: str | list[str], megabytes: float = math.inf, output: Path | None = None) -> Found:
+    """Find a table's shards. A single file that is not split has no label.
+
+    Files at or below `output` come and go during a run, so the notes do not name them.
+    """
     if not is_several(path):
-        return _split(identify(Path(str(path)).expanduser()), megabytes)
+        return Found(_split(identify(Path(str(path)).expanduser()), megabytes))
+
     named = [Path(each).expanduser() for each in ([path] if isinstance(path, str) else path)]
-    files = {file.resolve(): file for each in named for file in _files(each)}
-    if not 0 < len(files) <= MAX_SHARDS:
-        count = f"{len(files):,} files; the limit is {MAX_SHARDS:,}" if files else "no table"
-        raise InputError(f"data.path: {str(path)[:200]} has {count}.")
-    root = Path(os.path.commonpath([_fixed(each).absolute() for each in named]))
+    listing = Listing()
+    for each in named:
+        listing.add(each)
+    root = Path(os.path.commonpath([fixed_part(each).absolute() for each in named]))
+    files = {file.resolve(): file for file in listing.tables}
+
+    is_inside = output is not None and output.resolve().is_relative_to(root.resolve())
+    changing = output.resolve() if output and is_inside else None
+
+    def names(skipped: list[Path]) -> list[str]:
+        return [
+            file.absolute().relative_to(root).as_posix()
+            for file in dict.fromkeys(skipped)
+            if file.resolve() not in files
+            and not (changing and file.resolve().is_relative_to(changing))
+        ]
+
+    documents = names(listing.documents)
+    others = names(listing.others)
+    _require_some(str(path)[:200], count=len(files), skipped=others + documents)
+    notes = []
+    if documents:
+        notes.append(note("skipped_documents", names=documents))
+    if others:
+        notes.append(warning("skipped_files", names=others))
 
     def shards(file: Path) -> list[SourceFile]:
         within = file.absolute().relative_to(root)
-        whole = replace(identify(file, True), label=within.as_posix(), partition=partition(within))
+        whole = identify(file, one_of_many=True)
+        whole = replace(whole, label=within.as_posix(), partition=partition(within))
         return _split(whole, megabytes)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return [shard for some in pool.map(shards, files.values()) for shard in some]
+        return Found([shard for some in pool.map(shards, files.values()) for shard in some], notes)
 
 
-def partition(file: Path) -> tuple[tuple[str, str | None], ...]:
+def partition(file: Path) -> Partition:
     """Return the columns that a file's folders give it, as in year=2024/."""
-    pairs = (part.split("=", 1) for part in file.parts[:-1] if "=" in part[1:])
-    return tuple((unquote(name), None if text == NULL else unquote(text)) for name, text in pairs)
-
-
-def _fixed(path: Path) -> Path:
-    """Return the folder below which names are part of the table."""
-    if path.exists():
-        return path if path.is_dir() else path.parent
-    return Path(*takewhile(lambda part: not glob.has_magic(part), path.parts[:-1]))
-
-
-def _files(path: Path) -> list[Path]:
-    """In a folder, Spark's own files begin with _ or a dot, and results are no table."""
-    if not (path.is_dir() or (glob.has_magic(str(path)) and not path.exists())):
-        return [path]
-    root, files = _fixed(path), list[Path]()
-    for match in [path] if path.is_dir() else root.glob(str(path.relative_to(root))):
-        files += [match] if match.is_file() else filter(_is_table, match.rglob("*"))
-    caches = [folder for folder in root.rglob("cache") if _is_ours(folder)]
-    results = [*caches, *(cache.with_name("tables") for cache in caches)]
-    shown = (
-        file
-        for file in files
-        if not any(map(_is_hidden, file.relative_to(root).parts))
-        and not any(map(file.is_relative_to, results))
+    pairs = (folder.split("=", 1) for folder in file.parts[:-1] if "=" in folder[1:])
+    return tuple(
+        (unquote(name), None if text == HIVE_NULL else unquote(text)) for name, text in pairs
     )
-    return sorted(shown, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f.as_posix()))
 
 
-def _is_ours(cache: Path) -> bool:
-    return any(cache.glob(f"*/{'[0-9a-f]' * 16}"))
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
-
-
-def _is_table(file: Path) -> bool:
-    prose = re.match(r"(?i)readme|licen[cs]e", file.name)
-    return file.is_file() and file.suffix.lower() in ("", *TABLE_SUFFIXES) and not prose
+def _require_some(path: str, count: int, skipped: list[str]) -> None:
+    named = f"{setting('data.path')}: {path}"
+    if count > MAX_SHARDS:
+        raise InputError(f"{named} has {count:,} files; the limit is {MAX_SHARDS:,}.")
+    if not count:
+        only = f", only {listed(skipped, 5)}" if skipped else ""
+        raise InputError(f"{named} has no table{only}.")
 
 
 def _split(file: SourceFile, megabytes: float) -> list[SourceFile]:
     """Cut a large Parquet file between its row groups. `size` becomes that of the values."""
-    if file.suffix not in PARQUET or file.size * MOST_PACKED < megabytes * 1e6:
+    limit = megabytes * 1e6
+    if file.format != formats.PARQUET or file.size * MOST_PACKED < limit:
         return [file]
     import pyarrow.parquet as pq  # which a run with nothing to do is spared
 
@@ -101,15 +112,18 @@ def _split(file: SourceFile, megabytes: float) -> list[SourceFile]:
     except (OSError, ValueError):  # the job that reads it will say why
         return [file]
     count = footer.num_row_groups
-    sizes = [8 * footer.num_columns * footer.row_group(k).num_rows for k in range(count)]
-    if sum(sizes) <= megabytes * 1e6 or footer.num_rows <= footer.num_columns:
+    row_bytes = VALUE_BYTES * footer.num_columns
+    sizes = [row_bytes * footer.row_group(group).num_rows for group in range(count)]
+    if sum(sizes) <= limit or footer.num_rows <= footer.num_columns:
         return [replace(file, size=sum(sizes))]
-    shards, first = [], 0
-    for last in range(1, count + 1):
-        if last == count or sum(sizes[first : last + 1]) > megabytes * 1e6:
-            which = f"s {first + 1} to {last}" if last > first + 1 else f" {last}"
-            label = f"{file.label or file.path.name}, row group{which}"
-            size = sum(sizes[first:last])
-            shards.append(replace(file, groups=(first, last), label=label, size=size))
-            first = last
+
+    shards = []
+    first = 0
+    for stop in range(1, count + 1):
+        if stop == count or sum(sizes[first : stop + 1]) > limit:
+            which = f"groups {first + 1} to {stop}" if stop > first + 1 else f"group {stop}"
+            label = f"{file.label or file.path.name}, row {which}"
+            size = sum(sizes[first:stop])
+            shards.append(replace(file, groups=(first, stop), label=label, size=size))
+            first = stop
     return shards

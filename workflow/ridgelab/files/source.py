@@ -10,67 +10,80 @@ from typing import Any
 
 from ridgelab.engine.atomic import write_file
 from ridgelab.errors import InputError
+from ridgelab.files import formats
 
 MAX_BYTES = 64 * 10**9
-PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-TABLE_SUFFIXES: tuple[str, ...] = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".data",
-    ".gz",
-    ".bz2",
-    ".xz",
-    ".zip",
-    ".npz",
-)
-TABLE_SUFFIXES += (*PARQUET, *WORKBOOKS)
-REMEMBERED_FROM = 16 * 10**6
+TABLE_SUFFIXES = tuple(formats.BY_SUFFIX)
+
 REMEMBERED = Path(".snakemake", "ridgelab")
+REMEMBERED_FROM = 16 * 10**6
+"""Every cluster job plans anew, so the digest of a file of this size is kept in that folder."""
+
+Partition = tuple[tuple[str, str | None], ...]
+"""The columns that a file's folders give it, as year=2024/ does, with their values."""
+
 _identified: dict[str, "SourceFile"] = {}
 
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file, or a shard, which has a `label` for messages. A shard may be some row `groups` of a
-    Parquet file, and may take the values of some columns from its folders' names."""
+    """A file, or one shard of a table."""
 
     path: Path
+
     stamp: str
+    """Changes whenever the file does."""
+
     sha256: str
+
     suffix: str
+    """The end of its name, which says how it is read."""
+
     size: int
+
     label: str = ""
+    """Names a shard in messages. A table of one file has none."""
+
     groups: tuple[int, int] | None = None
-    partition: tuple[tuple[str, str | None], ...] = ()
+    """The first of a Parquet file's row groups, and the one after the last."""
+
+    partition: Partition = ()
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """What a key holds of the file. Its suffix says how it is read."""
+        """What a key holds of the file."""
         return self.sha256, self.suffix, bool(self.label), self.groups, self.partition
 
+    @property
+    def format(self) -> str:
+        """The name of the module that reads it."""
+        return formats.BY_SUFFIX.get(self.suffix, formats.TEXT)
+
+    def is_blank(self) -> bool:
+        """Say whether it holds at most a byte-order mark and a line's end."""
+        return self.size < 10 and not self.path.read_bytes().strip(b"\xef\xbb\xbf \r\n")
+
     def require_unchanged(self) -> None:
-        """Results filed under the old digest must not come from new content."""
+        """Refuse a file that was edited, lest its results be filed under the old digest."""
         if _stamp(self.path) != self.stamp and identify(self.path).sha256 != self.sha256:
             raise InputError(f"{self.path} changed while ridgelab was running. Run again.")
 
 
 def identify(path: Path, one_of_many: bool = False) -> SourceFile:
-    """Digest a file. Every cluster job plans anew, so a large file's digest is remembered."""
+    """Digest a file, and find its format."""
     if not path.is_file():
         where = f" in {Path.cwd()}, the working folder, which --directory changes"
         raise InputError(
             f"data.path: there is no file {str(path)!r}{'' if path.is_absolute() else where}."
         )
-    if (size := path.stat().st_size) > MAX_BYTES:
+    size = path.stat().st_size
+    if size > MAX_BYTES:
         raise InputError(f"{path} has {size / 1e9:.0f} GB; the limit is {MAX_BYTES / 1e9:.0f} GB.")
-    stamp, suffix = _stamp(path), path.suffix.lower()
-    if not suffix:  # as Hive names its files
-        with path.open("rb") as file:
-            suffix = ".parquet" * (file.read(4) == b"PAR1")
-    digest = _digested(path, stamp, one_of_many or size >= REMEMBERED_FROM)
-    _identified[digest] = SourceFile(path.absolute(), stamp, digest, suffix, size)
-    return replace(_identified[digest], path=path)
+    stamp = _stamp(path)
+    digest = _digested(path, stamp, remembered=one_of_many or size >= REMEMBERED_FROM)
+    source = SourceFile(path, stamp, digest, _suffix(path), size)
+    _identified[digest] = replace(source, path=path.absolute())
+    return source
 
 
 def located(sha256: str) -> SourceFile:
@@ -81,10 +94,17 @@ def located(sha256: str) -> SourceFile:
 
 
 def holds_truth(npz: Path) -> bool:
-    """A missing or damaged file is left for the step that reads it to refuse."""
+    """Say whether an .npz file has true weights. A damaged one is left for its reader to refuse."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(npz) as archive:
         return "w_true.npy" in archive.namelist()
     return False
+
+
+def _suffix(path: Path) -> str:
+    if path.suffix:
+        return formats.suffix_of(path.name) or path.suffix.lower()
+    with path.open("rb") as file:  # Hive gives its Parquet files no suffix
+        return ".parquet" if file.read(4) == b"PAR1" else ""
 
 
 @cache

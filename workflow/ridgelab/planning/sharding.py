@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 from ridgelab import families
 from ridgelab.config.schema import LAMBDAS, Resolved
@@ -11,116 +14,160 @@ from ridgelab.files.source import SourceFile
 
 FAN_IN = 8
 """Shards whose factors one job merges, or the root of their number if that is more."""
+
 LONG = 16_000_000
-START_MB, LARGEST_MB = 800, 4000
+"""The bytes of a file whose passes are worth a second thread."""
+
+SMALLEST_COPY = 100
+"""Files of so few bytes may be the same by chance."""
+
+START_MB = 800
+LARGEST_MB = 4000
 
 
 def whole(config: Resolved) -> Resolved:
+    """Return the config of the whole table."""
     return config.whole or config
 
 
+def _found(config: Resolved) -> folders.Found:
+    """Look for the table's files, once for each config."""
+    if not config.data.path:
+        return folders.Found([])
+    if "found" not in config.known:
+        results = Path(config.results).expanduser()
+        config.known["found"] = folders.find(config.data.path, config.data.shard_mb, results)
+    return config.known["found"]
+
+
 def sources(config: Resolved) -> list[SourceFile]:
-    if config.whole and config.span:
-        return sources(config.whole)[slice(*config.span)]
-    if config.data.path and "sources" not in config.known:
-        config.known["sources"] = folders.found(config.data.path, config.data.shard_mb)
-    return config.known.get("sources", [])
+    """Return the shards that a config covers, or the one file, or nothing for synthetic data."""
+    shards = _found(whole(config)).shards
+    return shards[slice(*config.span)] if config.span else shards
 
 
 def source(config: Resolved) -> SourceFile | None:
+    """Return what one job of the rule `data` reads."""
     return next(iter(sources(config)), None)
 
 
 def is_sharded(config: Resolved) -> bool:
-    return any(each.label for each in sources(config)[:1])
+    """Say whether the table is read in shards, though there may be just one."""
+    first = source(config)
+    return bool(first and first.label)
 
 
 def labels(config: Resolved) -> list[str]:
+    """Name the shards."""
     return [each.label for each in sources(config) if each.label]
+
+
+def skipped(config: Resolved) -> list[dict[str, Any]]:
+    """Return the notes on a folder's files that are not read."""
+    return list(map(asdict, _found(whole(config)).notes))
 
 
 def copies(config: Resolved) -> list[str]:
     """Name the files whose content an earlier one has too."""
-    first: dict[str, str] = {}
-    return [
-        f"{each.label} is a copy of {twin}"
-        for each in sources(config)
-        if (twin := first.setdefault(digest(each), each.label)) != each.label and each.size > 100
-    ]
+    first_labels: dict[str, str] = {}
+    found = []
+    for shard in sources(config):
+        first = first_labels.setdefault(digest(shard), shard.label)
+        if first != shard.label and shard.size > SMALLEST_COPY:
+            found.append(f"{shard.label} is a copy of {first}")
+    return found
 
 
 def data_hash(config: Resolved) -> str:
     """Return the file's SHA-256, or a digest of those of all the files."""
-    if "hash" not in (known := whole(config).known):
+    known = whole(config).known
+    if "hash" not in known:
         hashes = list(dict.fromkeys(each.sha256 for each in sources(whole(config))))
-        known["hash"] = digest(hashes) if hashes[1:] else "".join(hashes)
+        known["hash"] = digest(hashes) if len(hashes) > 1 else "".join(hashes)
     return known["hash"]
 
 
 def _spanning(config: Resolved, first: int, stop: int) -> Resolved:
-    if (first, stop) not in config.known:
-        config.known[first, stop] = config.model_copy(
-            update={"span": (first, stop), "whole": config}
-        )
-    return config.known[first, stop]
+    span = (first, stop)
+    if span not in config.known:
+        config.known[span] = config.model_copy(update={"span": span, "whole": config})
+    return config.known[span]
 
 
 def each(config: Resolved) -> list[Resolved]:
     """Return a config for each shard, and none if the table is read in one piece."""
-    span = config.span or (0, len(sources(config)) * is_sharded(config))
+    if not is_sharded(config):
+        return []
+    span = config.span or (0, len(sources(config)))
     return [_spanning(whole(config), place, place + 1) for place in range(*span)]
 
 
 def readers(config: Resolved) -> list[Resolved]:
+    """Return a config for each job of the rule `data`."""
     return each(config) or [config]
 
 
 def groups(config: Resolved) -> list[Resolved]:
+    """Return a config for each group of shards whose factors are merged in one job."""
     count = len(each(config))
     size = max(FAN_IN, math.isqrt(count))
-    return [_spanning(config, at, min(at + size, count)) for at in range(0, count, size)]
+    return [_spanning(config, first, min(first + size, count)) for first in range(0, count, size)]
 
 
 def deals_together(config: Resolved) -> bool:
-    """Only a random split of separate files can do without the others."""
-    random = config.data.split == "random" or (config.all_rows and config.data.split == "flag")
-    return not (random and folders.is_several(config.data.path or ""))
+    """Say whether a shard's split needs the others, as all but a random one of files do."""
+    split = config.data.split
+    is_random = split == "random" or (config.all_rows and split == "flag")
+    return not (is_random and folders.is_several(config.data.path or ""))
 
 
 def place(config: Resolved) -> int | None:
+    """Return which shard this is, if its split depends on that."""
     return config.span[0] if config.span and deals_together(config) else None
 
 
 def seed(config: Resolved) -> int:
+    """Return the seed by which a shard deals its own rows."""
     return int(digest(config.data.split_seed, source(config))[:8], 16)
 
 
 def usual_lambdas(config: Resolved) -> list[float]:
-    """The pass that scores the path scores the default fits too, which saves another."""
+    """Return the λ whose fits are scored in the same pass as the path, which saves another."""
     return sorted({*map(float, LAMBDAS), *config.ridge.grid})
 
 
 def has_usual_lambdas(wanted: bool) -> Callable[[Resolved], bool]:
+    """Return a test of whether a config's λ are all among those, or of whether they are not."""
     return lambda config: (set(config.ridge.lambdas) <= set(usual_lambdas(config))) == wanted
 
 
 def needs_pulls(config: Resolved) -> bool:
+    """Say whether the standard errors need a pass over the rows."""
     errors = config.ridge.errors
     return config.data.split == "group" if errors == "auto" else errors != "classical"
 
 
 def memory(config: Resolved) -> int:
-    """Rows stream, so a request grows with the shard only up to a bound. Each job that sees the
-    whole table's split also needs some bytes for each of its rows."""
+    """Return the megabytes to ask a cluster for.
+
+    Rows stream, so a request grows with the shard only up to a bound. Each job that sees the
+    whole table's split also needs some bytes for each of its rows.
+    """
     if not is_sharded(config):
         return LARGEST_MB
-    own, total = (sum(s.size for s in sources(c)) / 1e6 for c in (config, whole(config)))
-    if config.data.family not in ("auto", families.DEFAULT) and not config.span:
+    own = _megabytes(config)
+    total = _megabytes(whole(config))
+    holds_all_rows = config.data.family not in ("auto", families.DEFAULT) and not config.span
+    if holds_all_rows:
         return int(START_MB + 6 * total)
     return int(min(START_MB + own / 2, LARGEST_MB) + total / 100)
 
 
+def _megabytes(config: Resolved) -> float:
+    return sum(shard.size for shard in sources(config)) / 1e6
+
+
 def threads(config: Resolved) -> int:
-    """A pass overlaps reading with arithmetic. That pays only if it is long, and runs alone."""
+    """Return a job's threads. A second overlaps reading with arithmetic, in one long pass."""
     every = sources(whole(config))
     return 2 if len(every) == 1 and every[0].size > LONG else 1

@@ -11,7 +11,7 @@ from ridgelab.data.parsing.new_rows import as_written
 from ridgelab.data.parsing.survey import Field, Survey
 from ridgelab.data.pieces import Piece
 from ridgelab.files.ambiguities import Problems
-from ridgelab.files.formats import open_source
+from ridgelab.files.formats.registry import open_source
 from ridgelab.files.source import SourceFile
 from ridgelab.files.table import Request
 from ridgelab.numerics.rows import Array
@@ -27,40 +27,50 @@ def read(
     pieces: tuple[Piece, ...],
     assessments: Assessments,
 ) -> dict[int, str]:
-    """Take the column in data.id, or one that was left out for holding names, or else the place
-    in one of several files."""
-    found, rows = dict[int, str](), assessments[0].rows.astype(np.int64)
+    """Return an ID for each assessed row, by its number.
+
+    It is taken from the column in data.id, or from one that was left out for holding names, or
+    else from the row's place in one of several files.
+    """
+    rows = assessments[0].rows.astype(np.int64)
+    are_several = len({source.path for source in sources}) > 1
+    found = {}
     for source, survey, piece in zip(sources, surveys, pieces, strict=True):
         if survey is None or not piece.count:
             continue
-        places = [at for at, each in enumerate(survey.fields) if each.role == "ID"]
-        places = places or [at for at, each in enumerate(survey.fields) if _names(each)]
-        first = piece.offset - survey.pieces[0].offset
-        own = rows[(first < rows) & (rows <= first + survey.total)] - piece.offset
-        if places:
-            request = Request(survey.targets, Problems(source.path.name))
-            ids = _cells(source, dialect, request, places[0], own)
-        else:
-            several = len({each.path for each in sources}) > 1
-            ids = ((row, f"row {row} of {source.label}") for row in own.tolist() * several)
-        found |= {row + piece.offset: text for row, text in ids}
+        before = piece.offset - survey.pieces[0].offset
+        in_file = rows[(before < rows) & (rows <= before + survey.total)] - piece.offset
+        place = _place_of_ids(survey.fields)
+        if place is not None:
+            request = Request(dialect, survey.targets, Problems(source.path.name))
+            for row, text in _cells(source, request, place, in_file):
+                found[row + piece.offset] = text
+        elif are_several:
+            for row in in_file.tolist():
+                found[row + piece.offset] = f"row {row} of {source.label}"
     return found
 
 
-def _cells(
-    source: SourceFile, dialect: Dialect, request: Request, place: int, rows: Array
-) -> Iterator[tuple[int, str]]:
-    with open_source(source, dialect, request) as table:
-        for block in table.blocks([place]):
-            some = block.rows[wanted := np.isin(block.rows, rows)]
-            cells = as_written(block.cells[place].filter(wanted), some, bool(table.types))
-            pairs = zip(some.tolist(), cells.to_pylist(), strict=True)
-            yield from ((row, str(cell)) for row, cell in pairs if cell is not None)
+def _place_of_ids(fields: list[Field]) -> int | None:
+    named = [place for place, field in enumerate(fields) if field.role == "ID"]
+    guessed = [place for place, field in enumerate(fields) if _holds_names(field)]
+    return next(iter(named + guessed), None)
 
 
-def _names(each: Field) -> bool:
+def _holds_names(field: Field) -> bool:
     """Free text is no name, and should not travel with a page."""
-    reason = each.reading.reason
-    return reason == Reason.ROW_NAMES or (
-        reason == Reason.IDS and bool(LIKE_AN_ID.search(each.name))
-    )
+    if field.reading.reason == Reason.IDS:
+        return bool(LIKE_AN_ID.search(field.name))
+    return field.reading.reason == Reason.ROW_NAMES
+
+
+def _cells(
+    source: SourceFile, request: Request, place: int, rows: Array
+) -> Iterator[tuple[int, str]]:
+    with open_source(source, request) as table:
+        for block in table.blocks([place]):
+            wanted = np.isin(block.rows, rows)
+            cells = as_written(block.cells[place].filter(wanted), typed=bool(table.types))
+            for row, cell in zip(block.rows[wanted].tolist(), cells.to_pylist(), strict=True):
+                if cell is not None:
+                    yield row, str(cell)

@@ -1,6 +1,7 @@
 """Apply a saved model to a table, read as its training table was."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,16 +13,18 @@ from ridgelab.config.validate import dialect_conflicts, parse
 from ridgelab.data.column import Column
 from ridgelab.data.parsing.new_rows import Prepared, prepared
 from ridgelab.errors import InputError
-from ridgelab.files import folders
+from ridgelab.files import folders, separators
 from ridgelab.files.ambiguities import Problems
-from ridgelab.files.delimited import SEPARATORS
-from ridgelab.files.formats import open_source
+from ridgelab.files.formats.registry import open_source
 from ridgelab.files.headers import Header
 from ridgelab.files.source import SourceFile
-from ridgelab.files.table import Opened, Request
-from ridgelab.notes import Note
+from ridgelab.files.table import NoTableError, Request, Table
+from ridgelab.notes import Note, note
 from ridgelab.numerics.rows import Array
 from ridgelab.ridge.saved import Saved
+
+FILE = "(file)"
+"""The column of the predictions that names one of several files."""
 
 MOST_SOUGHT = 1000
 """So many of a model's columns help to find the table in a file."""
@@ -32,7 +35,7 @@ def dialect_for(saved: Saved, given: Mapping[str, Any]) -> Dialect:
     keys = dict(saved.about["dialect"])
     if isinstance(keys["header_row"], int):
         keys["header_row"] = "auto"
-    if keys["separator"] in SEPARATORS[:4]:
+    if keys["separator"] in separators.CHARACTERS:
         keys["separator"] = "auto"
     missing = [*keys["missing"], *given.get("missing", ())]
     dialect = parse(Dialect, keys | {"skip_bad_lines": False} | dict(given) | {"missing": missing})
@@ -44,37 +47,76 @@ def dialect_for(saved: Saved, given: Mapping[str, Any]) -> Dialect:
 def predict_files(
     saved: Saved, sources: list[SourceFile], given: Mapping[str, Any], id_column: str | None
 ) -> tuple[pd.DataFrame, list[Note]]:
-    """Return the predictions, with their files if there are several, and what the reader said."""
+    """Return the predictions, with their files if there are several, and the reader's notes."""
     dialect = dialect_for(saved, given)
-    names = [column.name for column in saved.columns[:MOST_SOUGHT]]
     frames: list[pd.DataFrame] = []
-    said: list[Note] = []
+    notes: list[Note] = []
     for source in sources:
-        problems = Problems(source.path.name)
-        by_folder = folders.partition(source.path.absolute())
-        source = replace(source, partition=tuple(pair for pair in by_folder if pair[0] in names))
+        if source.label and source.is_blank():
+            continue
         try:
-            with open_source(source, dialect, Request(names, problems, lenient=True)) as table:
-                if dialect.header_row == "none" and not table.types:
-                    table = _named_by_place(saved, table)
-                blocks = list(predictions(saved, table, dialect, problems, id_column=id_column))
+            blocks, said = _predict_file(saved, source, dialect, id_column)
         except InputError as error:
-            if source.label:
+            if not source.label:
+                raise
+            if not isinstance(error, NoTableError):
                 raise InputError(f"In {source.label}: {error}") from None
-            raise
-        if source.label:
-            blocks = [block.assign(**{"(file)": source.label}) for block in blocks]
-        frames += blocks
-        said += [each for each in table.notes if each not in said]
+            notes.append(note("skipped_without_columns", files=[source.label]))
+            continue
+        frames += [
+            block.assign(**{FILE: source.label}) if source.label else block for block in blocks
+        ]
+        notes += [each for each in said if each not in notes]
     if not frames:
-        name = sources[0].path.name if sources else "It"
-        raise InputError(f"{name} has a header but no rows.")
-    return pd.concat(frames, ignore_index=True), said
+        raise InputError(f"{sources[0].path.name} has no rows to predict.")
+    return pd.concat(frames, ignore_index=True), notes
+
+
+def holds_inputs(saved: Saved, source: SourceFile) -> bool:
+    """Say whether a file is like the training table, or a part of it, and holds no predictions.
+
+    It is known by its columns, since it may have been moved or edited since.
+    """
+    dialect = dialect_for(saved, {})
+    targets = [target["name"] for target in saved.targets]
+    predictors = _sought(saved)
+    names = [*targets, *predictors, "row", "note"]
+    by_names = dialect.model_copy(update={"header_row": "auto"})
+    for each in (by_names, dialect):
+        request = Request(each, names, Problems(source.path.name), has_model=True)
+        with suppress(InputError), open_source(source, request) as table:
+            header = Header(table.header)
+            if {"row", "note"} <= set(header.names) and saved.outputs[0] in header.names:
+                return False
+            shared = sum(bool(header.matches(name)) for name in predictors)
+            if any(map(header.matches, targets)) or 2 * shared >= len(predictors):
+                return True
+    return False
+
+
+def _sought(saved: Saved) -> list[str]:
+    return list(dict.fromkeys(column.name for column in saved.columns[:MOST_SOUGHT]))
+
+
+def _predict_file(
+    saved: Saved, source: SourceFile, dialect: Dialect, id_column: str | None
+) -> tuple[list[pd.DataFrame], list[Note]]:
+    names = _sought(saved)
+    by_folders = folders.partition(source.path.absolute())
+    source = replace(source, partition=tuple(pair for pair in by_folders if pair[0] in names))
+    problems = Problems(source.path.name)
+    numbers = [column.name for column in saved.columns if not column.is_category]
+    request = Request(dialect, names, problems, has_model=True, numbers=numbers)
+    with open_source(source, request) as table:
+        if dialect.header_row == "none" and not table.types:
+            table = _named_by_place(saved, table)
+        blocks = list(predictions(saved, table, dialect, problems, id_column=id_column))
+    return blocks, table.notes
 
 
 def predictions(
     saved: Saved,
-    table: Opened,
+    table: Table,
     dialect: Dialect,
     problems: Problems,
     id_column: str | None = None,
@@ -94,8 +136,8 @@ def predictions(
             exposure = _exposure(block, str(exposure_name), problems)
         elif exposure_name:
             for place in range(len(block.rows)):
-                note = f"per unit of {exposure_name}, which is absent"
-                block.notes.setdefault(place, []).append(note)
+                remark = f"per unit of {exposure_name}, which is absent"
+                block.notes.setdefault(place, []).append(remark)
 
         found = saved.applied(saved.features(block.values), level, exposure)
         labels: dict[str, Any] = {"row": block.rows}
@@ -115,7 +157,7 @@ def _exposure(block: Prepared, name: str, problems: Problems) -> Array:
     return exposure
 
 
-def _named_by_place(saved: Saved, table: Opened) -> Opened:
+def _named_by_place(saved: Saved, table: Table) -> Table:
     """With no header, columns are known by their places, which must be the training file's."""
     names = saved.about.get("header", [])
     targets = {target["name"] for target in saved.targets}

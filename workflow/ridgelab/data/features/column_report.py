@@ -178,12 +178,19 @@ class ColumnReport:
         for field in sorted(self.chosen.fields, key=lambda field: -field.gaps):
             if field.gaps and not self._reason(field):
                 is_filled = field.role == "predictor" and not self.chosen.drops
-                counts = filled if is_filled else dropping
-                counts[field.name] = field.gaps
+                if not is_filled:
+                    dropping[field.name] = field.gaps
+                elif not self._is_tick_box(field):
+                    filled[field.name] = field.gaps
         if lost := self.survey.unusable + self.chosen.dropped:
             yield warning("rows_dropped", rows=lost, total=self.survey.total, gaps=dropping)
         if filled:
             yield warning("gaps_filled", gaps=filled)
+
+    def _is_tick_box(self, field: Field) -> bool:
+        """Say whether a column has one text or none, so that a gap is its other level."""
+        first = self.columns[field.name][0]
+        return first.is_category and len(first.levels or ()) == 1
 
     def _suspicions(self) -> Iterator[Note]:
         by_sign = defaultdict(list)

@@ -5,33 +5,45 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ridgelab.data.parsing.column_types import CATEGORY, NUMBER, Reading, as_missing
-from ridgelab.files import numbers
+from ridgelab.data.parsing.column_types import CATEGORY, NUMBER, Reading
 from ridgelab.files.cells import Cells
+from ridgelab.files.missing import Missing, missing_in
 from ridgelab.files.table import Block
 from ridgelab.numerics.rows import Array
 
 LEVELS = {"NA", "N/A", "n/a"}
 """In a text column these are categories, such as "has no pool", though data.missing lists them."""
+
 MOST_LABELS = 200_000
 """A predictor with more different texts than this is taken for an ID."""
+
+# The last rows of a matrix. Those from the exposure's on are not stored.
+WEIGHT = -3
+EXPOSURE = -2
+KEY = -1
 
 
 @dataclass(frozen=True)
 class Converter:
-    """The lists hold places of columns. `beside` has those of the weight, exposure and split.
+    """Makes matrices with a row for each predictor and target, a weight, an exposure and a key.
 
-    A category's code is its place in `labels`, which grow as new texts are met.
+    The lists hold places of columns.
     """
 
     names: list[str]
     readings: list[Reading]
     predictors: list[int]
     targets: list[int]
+
     beside: tuple[int | None, int | None, int | None]
+    """The places of the weight, the exposure and the key to split by."""
+
     missing: list[str]
+
     labels: dict[int, dict[str, int]] = field(default_factory=dict)
+    """The code of each text of a category, or of an open reading. They grow as texts are met."""
 
     @cached_property
     def needed(self) -> list[int]:
@@ -44,39 +56,67 @@ class Converter:
         every = enumerate([*self.predictors, *self.targets, *self.beside])
         return {place: slot for slot, place in every if place is not None}
 
+    @cached_property
+    def open_places(self) -> list[int]:
+        """The columns that are stored as codes of their texts, for other files to settle."""
+        return [place for place in self.slots if self.readings[place].is_open]
+
     def values(self, block: Block) -> Array:
-        """Return a row for each predictor and target, and three for `beside`, by default 1."""
-        values = np.empty((len(self.predictors) + len(self.targets) + 3, len(block.rows)))
-        values[-3:] = 1
+        """Return a block's matrix. A weight, an exposure or a key that the table lacks is 1."""
+        height = len(self.predictors) + len(self.targets) + len(self.beside)
+        values = np.empty((height, len(block.rows)))
+        values[WEIGHT:] = 1
         for place, slot in self.slots.items():
             values[slot] = self._column(place, block)
         return values
 
+    def guessed(self, values: Array) -> Array:
+        """Return a matrix with the likeliest values in place of the codes of open readings."""
+        if not self.open_places:
+            return values
+        values = values.copy()
+        for place in self.open_places:
+            by_code = self.readings[place].values_of(list(self.labels[place]))
+            codes = np.nan_to_num(values[self.slots[place]], nan=-1).astype(int)
+            values[self.slots[place]] = np.append(by_code, np.nan)[codes]
+        return values
+
     def usable(self, values: Array) -> Array:
-        return ~np.isnan(values[len(self.predictors) :]).any(axis=0) & (values[-3] > 0)
+        """Mark the rows that have all that is needed, and a weight above 0."""
+        is_whole = ~np.isnan(values[len(self.predictors) :]).any(axis=0)
+        return is_whole & (values[WEIGHT] > 0)
 
     def cells(self, place: int, block: Block) -> Cells:
-        """Whether NA is a level of a predictor is left to the step that prepares the design."""
-        levels = self.readings[place].kind == CATEGORY and place not in self.needed
-        return Cells(self.names[place], block.cells[place], block.rows, self._missing[levels])
+        """Return one column of a block."""
+        missing = self._missing[place]
+        if self.readings[place].kind == CATEGORY and place not in self.needed:
+            missing = missing.without(LEVELS)  # the design decides whether they are levels
+        return Cells(self.names[place], block.cells[place], block.rows, missing.texts)
 
     @cached_property
-    def _missing(self) -> tuple[pa.Array, pa.Array]:
-        return as_missing(self.missing), as_missing(set(self.missing) - LEVELS)
-
-    @cached_property
-    def _codes(self) -> Array:
-        return numbers.codes(self.missing)
+    def _missing(self) -> dict[int, Missing]:
+        return {place: missing_in(self.names[place], self.missing) for place in self.slots}
 
     def _column(self, place: int, block: Block) -> Array:
-        reading, is_key = self.readings[place], place == self.beside[2]
-        if reading.kind != CATEGORY:
-            raw = block.cells[place]
-            if reading.kind == NUMBER and raw.type == pa.float64() and not len(self._codes):
-                return raw.to_numpy(zero_copy_only=False)
-            return reading.values(self.cells(place, block), self._codes, utc=is_key)
-        if len(known := self.labels.setdefault(place, {})) > MOST_LABELS and not is_key:
-            return np.full(len(block.rows), np.nan)
-        encoded = self.cells(place, block).labels()
-        codes = [known.setdefault(label, len(known)) for label in encoded.dictionary.to_pylist()]
-        return np.array([*codes, np.nan])[encoded.indices.fill_null(-1).to_numpy()]
+        reading = self.readings[place]
+        is_key = place == self.beside[KEY]
+        if reading.kind == CATEGORY:
+            if len(self.labels.get(place, ())) > MOST_LABELS and not is_key:
+                return np.full(len(block.rows), np.nan)
+            return self._coded(place, self.cells(place, block).labels())
+
+        raw = block.cells[place]
+        codes = self._missing[place].codes
+        if reading.kind == NUMBER and raw.type == pa.float64() and not len(codes):
+            return raw.to_numpy(zero_copy_only=False)
+        cells = self.cells(place, block)
+        values = reading.values(cells, codes, utc=is_key)
+        if not reading.is_open:
+            return values
+        texts = pc.if_else(np.isnan(values), None, cells.text)
+        return self._coded(place, pc.dictionary_encode(texts))
+
+    def _coded(self, place: int, texts: pa.DictionaryArray) -> Array:
+        known = self.labels.setdefault(place, {})
+        codes = [known.setdefault(text, len(known)) for text in texts.dictionary.to_pylist()]
+        return np.array([*codes, np.nan])[texts.indices.fill_null(-1).to_numpy()]

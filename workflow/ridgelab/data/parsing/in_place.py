@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ridgelab.data.parsing.converter import Converter
+from ridgelab.data.parsing.converter import EXPOSURE, Converter
 from ridgelab.data.pieces import Rereader
-from ridgelab.files.source import located
+from ridgelab.files.formats.parquet import open_groups
+from ridgelab.files.source import Partition, located
 from ridgelab.files.table import with_constants
-from ridgelab.files.typed import open_parquet
 from ridgelab.numerics.rows import Array
 
 
@@ -17,19 +17,19 @@ class InPlace(Rereader):
 
     sha256: str
     groups: tuple[int, int] | None
-    partition: tuple[tuple[str, str | None], ...]
+    partition: Partition
     converter: Converter
 
     def __iter__(self) -> Iterator[Array]:
         source = located(self.sha256)
         converter = replace(self.converter, labels={})
         source.require_unchanged()
-        with open_parquet(source.path, self.groups) as table:
+        with open_groups(source.path, self.groups) as table:
             for block in with_constants(table, self.partition).blocks(list(converter.slots)):
                 values = converter.values(block)
                 usable = converter.usable(values)
                 if usable.all() and len(usable):
-                    yield values[:-2]
+                    yield values[:EXPOSURE]
                 elif usable.any():
-                    yield values[:-2, usable]
+                    yield values[:EXPOSURE, usable]
         source.require_unchanged()

@@ -1,12 +1,13 @@
-"""Numbers that may be no measurements: IDs, codes for a missing value, and totals."""
+"""Numbers that may be no measurements: IDs, dates, codes for a missing value, and sums."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping
 
 import numpy as np
 
 from ridgelab.data.parsing.tally import Tally
-from ridgelab.files.totals import are_sums
+from ridgelab.files import totals
 from ridgelab.notes import Note, warning
 from ridgelab.numerics.rows import Array
 
@@ -16,76 +17,133 @@ ID_NAME = re.compile(
 DATE_NAME = re.compile(
     r"(?i)(^|(?<!to)[\W_])(date|datum|fecha)([\W_]|$)|^(day|日期)$|(?-i:[a-z](?<!To)Date$)"
 )
+TIME_NAME = re.compile(
+    r"(?i)(^|[\W_])(t|time|trend|period|age|year|yr|quarter|month|week|day|hour|minute|second)s?"
+    r"([\W_]|$)"
+)
+"""A column of this name may count up and still be a measurement."""
+
+YEARS = (1700, 2200)
 USUAL_CODE = re.compile(r"-?9+[789](\.9+)?|-[1789]|-?(777|888)\d?")
+MOST_CODES = 3
+
+Names = Mapping[int, str]
+"""The names of some columns of a tally, by their places in it."""
 
 
-def missing_codes(tally: Tally, names: Mapping[int, str]) -> Iterator[Note]:
-    """Name a value that repeats, further from the column's others than they are from each other."""
-    places, found = np.array(list(names), int), dict[float, list[int]]()
-    # A rare code may have missed the sample, but it is among the extremes of its blocks.
-    extremes = np.transpose([*tally.lows, *tally.highs])[:, : None if tally.stride > 1 else 0]
-    for ends in (tally.low, tally.high):
-        for place in places[np.abs(ends - np.round(ends, 1))[places] < 1e-4]:
-            values = np.append(tally.sample[place], extremes[place])
-            for code in _codes(values, ends[place], 1 + (tally.stride > 1)):
-                found.setdefault(code, []).append(place)
-    for code in list(found)[:3]:
-        also = places[((tally.low == code) | (tally.high == code))[places] & (code != 0)]
-        where = [names[place] for place in dict.fromkeys([*found[code], *also])]
+def missing_codes(tally: Tally, names: Names, labels: Container[str]) -> Iterator[Note]:
+    """Warn of a value that repeats, further from its column's others than they are from each other.
+
+    `labels` are those of the table's categories, which may have the same value.
+    """
+    places = np.array(list(names), int)
+    suspects = _suspected_codes(tally, places)
+    if not suspects:
+        return
+    low = tally.low
+    high = tally.high
+    is_whole = tally.is_whole
+    for code, own in list(suspects.items())[:MOST_CODES]:
+        spanning = places[(low[places] <= code) & (code <= high[places])].tolist()
+        # A value that is a code in one column is one wherever nothing else is negative.
+        alike = [place for place in spanning if _is_lone_negative(code, tally.sampled(place))]
+        coded = dict.fromkeys([*own, *alike])
+        others = [place for place in spanning if place not in coded]
+        may_have_it = (is_whole[place] or code in tally.sample[place] for place in others)
+        value = f"{code:.10g}"
         yield warning(
-            "perhaps_missing_code", value=f"{code:.10g}", columns=where, is_real_elsewhere=False
+            "perhaps_missing_code",
+            value=value,
+            columns=[names[place] for place in coded],
+            is_real_elsewhere=value in labels or any(may_have_it),
         )
 
 
+def _suspected_codes(tally: Tally, places: Array) -> dict[float, list[int]]:
+    # A rare code may have missed the sample, but it is among the extremes of its blocks.
+    is_sampled = tally.stride > 1
+    extremes = np.transpose([*tally.block_lows, *tally.block_highs])
+    found = defaultdict(list)
+    for ends in (tally.low, tally.high):
+        is_round = np.abs(ends - np.round(ends, 1)) < 1e-4
+        for place in places[is_round[places]].tolist():
+            values = tally.sample[place]
+            if is_sampled:
+                values = np.append(values, extremes[place])
+            for code in _codes(values, ends[place], once=2 if is_sampled else 1):
+                found[code].append(place)
+    return found
+
+
 def _codes(values: Array, end: float, once: int) -> list[float]:
-    """Judge a column's least or greatest value, with its like: 998 often comes beside 999."""
-    usual = USUAL_CODE.fullmatch(f"{end:g}") is not None
-    marked = np.abs(values - end) <= 2 * (usual and abs(end) > 6)
-    if (repeats := marked.sum()) <= once and not usual:
+    """Judge a column's least or greatest value, with its like: 998 often comes beside 999.
+
+    A value that one row has is among the `values` at most `once` times.
+    """
+    if end in (0, 1):
+        return []  # most houses have a pool of size 0
+    is_usual = USUAL_CODE.fullmatch(f"{end:g}") is not None
+    reach = 2 if is_usual and abs(end) > 6 else 0
+    marked = np.abs(values - end) <= reach
+    repeats = marked.sum() > once
+    if not (repeats or is_usual):
         return []
     others = np.unique(values[~marked & ~np.isnan(values)])
-    if len(others) < (2 if usual else 5):
+    if len(others) < (2 if is_usual else 5):
         return []
-    apart, width = max(others[0] - end, end - others[-1]), others[-1] - others[0]
-    if not usual or len(others) < 5:
-        odd = apart > width * (1 if len(others) > 4 else 3) and repeats > once
-    elif repeats > once:
-        piled = repeats > 5 * len(values) / len(others)
-        lone_sign = end < 0 <= others[0] and (piled or apart > 2 * width / len(others))
-        odd = apart > width / 2 or lone_sign
+
+    distance = max(others[0] - end, end - others[-1])
+    width = others[-1] - others[0]
+    if len(others) < 5:
+        stands_apart = repeats and distance > 3 * width
+    elif not is_usual:
+        stands_apart = distance > width
+    elif not repeats:
+        stands_apart = distance > width and abs(end) > 99
     else:
-        odd = apart > width and abs(end) > 99
-    return [round(float(code), 1) for code in np.unique(values[marked])[:3]] if odd else []
+        piles_up = marked.sum() > 5 * len(values) / len(others)
+        leaves_a_gap = distance > 2 * width / len(others)
+        is_lone_sign = end < 0 <= others[0] and (piles_up or leaves_a_gap)
+        stands_apart = distance > width / 2 or is_lone_sign
+    if not stands_apart:
+        return []
+    return [round(float(code), 1) for code in np.unique(values[marked])[:MOST_CODES]]
 
 
-def identifiers(
-    tally: Tally, names: Mapping[int, str], index: set[int]
-) -> Iterator[tuple[int, str]]:
-    """Yield each column that looks like an ID or like dates, with the sign of it."""
-    whole = (np.nan_to_num(tally.sample) % 1 == 0).all(axis=1) & (tally.rows > 2)
-    low, high = tally.low, tally.high
+def _is_lone_negative(code: float, values: Array) -> bool:
+    is_code = np.isclose(values, code)
+    return bool(code < 0 and is_code.any() and (values[~is_code] >= 0).all())
+
+
+def signs_of_ids(tally: Tally, names: Names, index: set[int]) -> Iterator[tuple[int, str]]:
+    """Yield each column that looks like an ID or like dates, with the code of that sign."""
+    is_whole = tally.is_whole
+    low = tally.low
+    high = tally.high
     for place, name in names.items():
         if place in index:
             yield place, "index"
-        elif (
-            whole[place] and len(values := tally.sample[place][~np.isnan(tally.sample[place])]) > 2
-        ):
-            distinct = len(np.unique(values)) == len(values)
-            if 19e6 < low[place] <= high[place] < 21e6 and DATE_NAME.search(name):
-                yield place, "dates"
-            elif _counts_up(values, tally.stride):
-                yield place, "row_number"
-            elif (
-                distinct
-                and len(values) >= 10
-                and (ID_NAME.search(name) or high[place] - low[place] < tally.rows)
-            ):
-                yield place, "id"
+        elif is_whole[place]:
+            sign = _sign(name, tally.sampled(place), low[place], high[place], tally)
+            if sign:
+                yield place, sign
 
 
-def _counts_up(values: Array, stride: int) -> bool:
+def _sign(name: str, values: Array, low: float, high: float, tally: Tally) -> str:
+    if len(values) <= 2:
+        return ""
+    if 19e6 < low <= high < 21e6 and DATE_NAME.search(name):
+        return "dates"
+    is_named_so = ID_NAME.search(name) is not None
+    is_time = TIME_NAME.search(name) or YEARS[0] <= low <= high <= YEARS[1]
+    if is_time and not is_named_so:
+        return ""
+
     rises = np.diff(values)
-    return bool((rises > 0).all() and np.median(rises) <= 1.2 * stride)
+    if (rises > 0).all() and np.median(rises) <= 1.2 * tally.stride:
+        return "row_number"
+    all_differ = len(np.unique(values)) == len(values) >= 10
+    return "id" if all_differ and (is_named_so or high - low < tally.rows) else ""
 
 
 def are_serial_dates(values: Array) -> bool:
@@ -94,12 +152,12 @@ def are_serial_dates(values: Array) -> bool:
     return bool(len(known) and known.min() > 30_000 and known.max() < 55_000)
 
 
-def totals(tally: Tally, names: Mapping[int, str], target: int) -> tuple[bool, list[Note]]:
+def sums(tally: Tally, names: Names, target: int) -> tuple[bool, list[Note]]:
     """Say whether the last row is surely one of sums, and warn of any row that may be."""
     places = np.array(list(names), int)
 
     def summed(candidates: Array) -> list[int]:
-        found = are_sums(candidates[places], tally.total[places], tally.sample[places])
+        found = totals.are_sums(candidates[places], tally.total[places], tally.sample[places])
         return places[found].tolist()
 
     last = summed(tally.last)

@@ -1,75 +1,137 @@
 """What the cells of one text column look like, gathered over all its blocks."""
 
 from collections import Counter
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from ridgelab.config.schema import Dialect
 from ridgelab.data.parsing import dates
-from ridgelab.data.parsing.date_checks import Doubts
+from ridgelab.data.parsing.date_checks import DateShapes
 from ridgelab.files import numbers
-from ridgelab.files.cells import Cells, mask
+from ridgelab.files.cells import Cells, is_gap, is_gap_word, is_mark, is_numeric, mask
+from ridgelab.files.missing import missing_in
+from ridgelab.files.table import Table
 from ridgelab.numerics.rows import Array
 
 FEW = 50
 """Distinct texts are counted to just over this."""
-DOUBTFUL = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+
+AMBIGUOUS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+"""A number such as 1.234, which is a fraction with one decimal mark and whole with the other."""
 
 
 @dataclass
-class Strays:
-    """Cells that a reading leaves over: how many, words for the first, and some of their texts."""
+class Sighting:
+    """Some of a column's cells: how many, words for the first, and some of their texts."""
 
     count: int = 0
     first: str = ""
     texts: dict[str, None] = field(default_factory=dict)
 
     def add(self, cells: Cells, marked: Array) -> None:
-        if marked.any():
-            self.count, self.first = (
-                self.count + int(marked.sum()),
-                self.first or cells.quote(marked),
-            )
-            if len(self.texts) <= FEW:
-                self.texts |= dict.fromkeys(
-                    pc.unique(cells.written.filter(marked))[: FEW + 1].to_pylist()
-                )
+        """Take in the marked cells of a block."""
+        if not marked.any():
+            return
+        self.count += int(marked.sum())
+        self.first = self.first or cells.quote(marked)
+        if len(self.texts) <= FEW:
+            texts = pc.unique(cells.written.filter(marked))
+            self.texts |= dict.fromkeys(texts[: FEW + 1].to_pylist())
 
 
 @dataclass
 class Profile:
-    """`mark` is the decimal mark and `pattern` the format of dates, if the config gives them."""
+    """The evidence for a column's kind and spelling."""
 
-    mark: str | None
-    pattern: str | None
+    mark: str | None = None
+    """The decimal mark, if the config gives it."""
+
+    pattern: str | None = None
+    """The format of dates, if the config gives it."""
+
     present: int = 0
-    distinct: set[str] = field(default_factory=set)
-    not_numbers: Strays = field(default_factory=Strays)
-    with_words: Strays = field(default_factory=Strays)
-    """Numbers that a word follows, as in 12 kg."""
+    """The cells that are no gap of any kind."""
+
+    distinct: Counter[str] = field(default_factory=Counter)
+    not_numbers: Sighting = field(default_factory=Sighting)
+
+    with_words: Sighting = field(default_factory=Sighting)
+    """Those of them that are a number and a word, as in 12 kg."""
+
     units: Counter[str] = field(default_factory=Counter)
-    bare: Strays = field(default_factory=Strays)
+
+    without_unit: Sighting = field(default_factory=Sighting)
     """Numbers over 1 with no unit, among others that have one."""
-    graded: bool = False
+
+    has_grades: bool = False
     """Whether some cell is like the grade 2-, which among amounts is −2."""
-    marks: set[str] = field(default_factory=set)
-    """The decimal marks that some cell can only be read with."""
-    doubtful: dict[str, str] = field(default_factory=dict)
-    """By its mark, the words for a cell such as 1.234 that can be read both ways."""
-    short: bool = False
-    padded: bool = False
-    """No program writes decimals as 950 in one row, which is `short`, and as 1.200 in the next."""
-    not_dates: dict[str, Strays] = field(default_factory=dict)
-    order_matters: str = ""
-    dotted: bool = False
-    doubts: Doubts = field(default_factory=Doubts)
+
+    marks: Counter[str] = field(default_factory=Counter)
+    """The cells that can only be read with one decimal mark. Plain ones are not all counted."""
+
+    ambiguous: dict[str, Sighting] = field(default_factory=dict)
+    """The cells that can be read with either, by the mark that they have."""
+
+    has_short: bool = False
+    has_padded: bool = False
+
+    not_dates: dict[str, Sighting] = field(default_factory=dict)
+    """What each spelling of dates leaves over. It is empty if the column is nothing like dates."""
+
+    orders: Counter[str] = field(default_factory=Counter)
+    """The dates that can only be read in one order of day and month."""
+
+    either_order: Sighting = field(default_factory=Sighting)
+    """The dates that differ between the two orders."""
+
+    is_dotted: bool = False
+    """Whether the first of those is like 01.02.2024, which is day first wherever it is written."""
+
+    shapes: DateShapes = field(default_factory=DateShapes)
+
+    @property
+    def has_few_texts(self) -> bool:
+        """Whether `distinct` has every text."""
+        return len(self.distinct) <= FEW
+
+    @property
+    def is_mostly_text(self) -> bool:
+        """Whether most cells are no plain numbers."""
+        return 2 * self.not_numbers.count > self.present
+
+    @property
+    def has_one_unit(self) -> bool:
+        """Whether one and the same word follows most numbers, and nothing else is amiss."""
+        only_words = self.not_numbers.count == self.with_words.count
+        return only_words and self.is_mostly_text and len(self.units) == 1
+
+    @property
+    def has_other_mark(self) -> bool:
+        """Whether some cell contradicts the decimal mark of the config."""
+        return bool(self.mark and self.marks.keys() - {self.mark})
+
+    @property
+    def looks_grouped(self) -> bool:
+        """No program writes decimals as 950 in one row, and as 1.200 in the next."""
+        return self.has_short and self.has_padded
+
+    @property
+    def is_symbolic(self) -> bool:
+        """Whether marks are its levels, as in 0, + and ++, and not gaps among its numbers."""
+        marks = sum(is_mark(text) and not is_gap_word(text) for text in self.distinct)
+        others = sum(not is_gap(text) for text in self.distinct)
+        return marks > 0 and marks >= others
 
     def add(self, cells: Cells, perhaps_dates: bool = False) -> None:
-        if len(self.distinct) <= FEW:
-            some = pc.unique(cells.text).drop_null()
-            self.distinct.update(some[: FEW + 1].to_pylist())
-        if self.mark != "," and (values := numbers.plain(cells)) is not None:
+        """Take in a block. Plain numbers are tried as dates only if the caller suspects them."""
+        if self.has_few_texts:
+            self.distinct.update(_counts(cells.text))
+        values = numbers.plain(cells) if self.mark != "," else None
+        if values is not None:
             present = ~np.isnan(values)
             if "." not in self.marks:
                 self._add_plain(cells)
@@ -77,61 +139,96 @@ class Profile:
             present = cells.present
             self._add_dressed(cells, present)
             perhaps_dates |= 2 * self.not_numbers.count > self.present + present.sum()
-        if present.any() and (
-            self.not_dates or (not self.present and (perhaps_dates or self.pattern))
-        ):
+
+        may_begin = not self.present and (perhaps_dates or self.pattern)
+        if present.any() and (self.not_dates or may_begin):
             self._add_dates(cells, present)
         self.present += int(present.sum())
 
     def _add_plain(self, cells: Cells) -> None:
-        if (pointed := cells.like(r"\.\d*$")).any():
-            doubtful = cells.like(DOUBTFUL)
-            if (pointed & ~doubtful).any():
-                self.marks.add(".")
+        with_point = cells.like(r"\.\d*$")
+        if with_point.any():
+            ambiguous = cells.like(AMBIGUOUS)
+            self._add_ambiguous(cells, ambiguous)
+            if sure := int((with_point & ~ambiguous).sum()):
+                self.marks["."] += sure
                 return
-            self._add_doubtful(cells, doubtful)
-        self.short = self.short or bool(cells.like(r"^-?\d{1,3}$").any())
+        self.has_short = self.has_short or bool(cells.like(r"^-?\d{1,3}$").any())
 
-    def _add_doubtful(self, cells: Cells, doubtful: Array) -> None:
+    def _add_ambiguous(self, cells: Cells, ambiguous: Array) -> None:
+        if not ambiguous.any():
+            return
         for mark in ".,":
-            if (these := doubtful & cells.like(f"[{mark}]")).any():
-                self.doubtful.setdefault(mark, cells.quote(these))
-        self.padded = self.padded or bool((doubtful & cells.like(r"0\D*$")).any())
+            marked = ambiguous & cells.like(f"[{mark}]")
+            if marked.any():
+                self.ambiguous.setdefault(mark, Sighting()).add(cells, marked)
+        self.has_padded = self.has_padded or bool((ambiguous & cells.like(r"0\D*$")).any())
 
     def _add_dressed(self, cells: Cells, present: Array) -> None:
         found = numbers.spelt(cells.text)
-        assert found.units is not None
-        read = ~np.isnan(found.values(self.mark or ".", strictly=bool(self.mark)))
-        worded = read & ~mask(pc.match_substring_regex(found.units, numbers.SYMBOL))
-        self.not_numbers.add(cells, present & (~read | worded))
-        self.with_words.add(cells, worded)
+        is_read = ~np.isnan(found.values(self.mark or ".", strictly=bool(self.mark)))
+        has_word = is_read & ~mask(pc.match_substring_regex(found.units, numbers.SYMBOL))
+        self.not_numbers.add(cells, present & (~is_read | has_word))
+        self.with_words.add(cells, has_word)
+
+        has_no_unit = mask(pc.equal(found.units, ""))
         if len(self.units) <= FEW:
-            counted = pc.value_counts(found.units.filter(read))[: FEW + 1].to_pylist()
-            self.units.update(
-                {each["values"]: each["counts"] for each in counted if each["values"]}
-            )
-        for mark, one, other in ((".", found.point, found.comma), (",", found.comma, found.point)):
-            self.marks.update(mark * bool((~np.isnan(one) & np.isnan(other)).any()))
+            self.units.update(_counts(found.units.filter(is_read & ~has_no_unit)))
         if self.units:
-            large = np.abs(found.values(".")) > 1
-            self.bare.add(cells, large & mask(pc.equal(found.units, "")))
-        self.graded = self.graded or bool(cells.like(r"^\d-$").any())
-        self._add_doubtful(cells, read & cells.like(DOUBTFUL))
-        self.short = self.short or bool((read & cells.like(r"^\D*\d{1,3}\D*$")).any())
+            self.without_unit.add(cells, has_no_unit & (np.abs(found.values(".")) > 1))
+
+        self.marks += Counter({mark: int(found.needs(mark).sum()) for mark in ".,"})
+        self._add_ambiguous(cells, is_read & cells.like(AMBIGUOUS))
+        self.has_short = self.has_short or bool((is_read & cells.like(r"^\D*\d{1,3}\D*$")).any())
+        self.has_grades = self.has_grades or bool(cells.like(r"^\d-$").any())
 
     def _add_dates(self, cells: Cells, present: Array) -> None:
-        if not self.not_dates and 2 * cells.like(dates.PERHAPS).sum() <= present.sum():
+        is_first = not self.not_dates
+        if is_first and 2 * cells.like(dates.PERHAPS).sum() <= present.sum():
             return
-        given = [self.pattern] if self.pattern else []
-        read = {
-            r: dates.seconds(cells.text, r) for r in self.not_dates or [*given, *dates.PATTERNS]
-        }
-        if not self.not_dates and all(np.isnan(values).all() for values in read.values()):
+        spellings = [self.pattern, *dates.PATTERNS] if self.pattern else list(dates.PATTERNS)
+        read = {spelling: dates.seconds(cells.text, spelling) for spelling in spellings}
+        unread = {spelling: np.isnan(values) for spelling, values in read.items()}
+        if is_first and all(marked.all() for marked in unread.values()):
             return
-        for reading, values in read.items():
-            self.not_dates.setdefault(reading, Strays()).add(cells, present & np.isnan(values))
-        self.doubts.add(cells, present)
+        for spelling, marked in unread.items():
+            self.not_dates.setdefault(spelling, Sighting()).add(cells, present & marked)
+        self.shapes.add(cells, present)
+
+        for order, other in dates.OTHER_ORDER.items():
+            if count := int((unread[other] & ~unread[order]).sum()):
+                self.orders[order] += count
         differ = np.abs(read[dates.DAY_FIRST] - read[dates.MONTH_FIRST]) > 0
-        if differ.any() and not self.order_matters:
-            self.order_matters = cells.quote(differ)
-            self.dotted = bool(cells.like(r"^\d+\.")[differ.argmax()])
+        if differ.any() and not self.either_order.count:
+            self.is_dotted = bool(cells.like(r"^\d+\.")[differ.argmax()])
+        self.either_order.add(cells, differ)
+
+
+def profiles(
+    table: Table, names: Mapping[int, str], dialect: Dialect, dated: Container[int | None] = ()
+) -> dict[int, Profile]:
+    """Pass over those of some columns that a typed format does not already give as numbers.
+
+    The columns at the places `dated` are tried as dates whatever they look like.
+    """
+    mark: str | None = dialect.decimal
+    if mark == "auto":
+        mark = numbers.OTHER_MARK.get(dialect.thousands or "")
+    pattern = dialect.date_format if "%" in dialect.date_format else None
+    places = [place for place in names if not (table.types and is_numeric(table.types[place]))]
+    if not places:
+        return {}
+
+    found = {place: Profile(mark, pattern) for place in places}
+    missing = {place: missing_in(names[place], dialect.missing) for place in places}
+    for block in table.blocks(places):
+        for place, profile in found.items():
+            cells = Cells(names[place], block.cells[place], block.rows, missing[place].texts)
+            profile.add(cells, perhaps_dates=place in dated)
+    return found
+
+
+def _counts(texts: pa.Array) -> dict[str, int]:
+    """Count the first few different texts."""
+    counted = pc.value_counts(texts.drop_null())[: FEW + 1].to_pylist()
+    return {each["values"]: each["counts"] for each in counted}

@@ -5,69 +5,90 @@ from dataclasses import dataclass
 
 from ridgelab.config.schema import Roles
 from ridgelab.files.ambiguities import Problems
-from ridgelab.files.headers import Header
-from ridgelab.files.table import Opened
+from ridgelab.files.headers import Header, named_twice
+from ridgelab.vocabulary import setting
 
 UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.1|rownames?", re.IGNORECASE)
 """The headings that programs give to row names."""
 
 
 @dataclass(frozen=True)
-class Cast:
-    """Places of columns. `declared` has those whose kind the config gives, with its key."""
+class Places:
+    """Where the columns are that the config names."""
 
     targets: list[int]
     weight: int | None
+    exposure: int | None
+
     key: int | None
+    """The column to split by."""
+
     id: int | None
     dropped: set[int]
+
     declared: dict[int, str]
+    """The columns whose kind the config gives, with its key."""
+
     unnamed: set[int]
-    exposure: int | None
+    """The first columns, if they are headed like row names."""
 
     def role(self, place: int) -> str | None:
         """Return the part of a column that is no predictor."""
+        if place in self.targets:
+            return "target"
         roles = {
             self.id: "ID",
             self.key: "split",
             self.weight: "weights",
             self.exposure: "exposure",
         }
-        return "target" if place in self.targets else roles.get(place)
+        return roles.get(place)
 
 
-def cast(table: Opened, header: Header, roles: Roles, problems: Problems) -> Cast:
+def locate(header: Header, roles: Roles, problems: Problems, hint: str) -> Places:
     """Find every column that the config names, or refuse with all those that are not there."""
+    if problems.is_shard:
+        hint += " If this file is no part of the table, move it away, or name the others by a glob."
 
     def every(key: str, names: list[str]) -> list[int]:
         for name in names:
             if not header.matches(name):
-                problems.add(f"data.{key}: {header.lacks(name)} {table.hint}".strip())
+                text = f"{setting(f'data.{key}')}: {header.lacks(name)} {hint.strip()}"
+                problems.add(text.strip())
         return [place for name in names for place in header.matches(name)]
 
     def one(key: str, name: str | None) -> int | None:
-        places = every(key, [] if name is None else [name])
+        if name is None:
+            return None
+        places = every(key, [name])
         if len(places) > 1:
-            problems.add(
-                f"Columns {places[0] + 1} and {places[1] + 1} are both named {name!r}. Rename one."
-            )
+            problems.add(named_twice(name, places))
         return places[0] if places else None
 
-    found = dict.fromkeys(one("target", name) for name in roles.targets)
-    targets = [place for place in found if place is not None]
-    weight, key, id_ = (one(k, getattr(roles, k)) for k in ("weights", "split_column", "id"))
-    exposure = one("exposure", roles.exposure)
-    dropped = set(every("drop", roles.drop))
-    kinds = ("categorical", "numeric", "dates")
-    declared = {place: kind for kind in kinds for place in every(kind, getattr(roles, kind))}
-    special = [place for place in (*targets, weight, key, exposure) if place is not None]
-    if len(set(special)) < len(special) or {*dropped, id_}.intersection(targets):
+    targets = dict.fromkeys(one("target", name) for name in roles.targets)
+    named = (place for place, name in enumerate(header.written) if not UNNAMED.fullmatch(name))
+    found = Places(
+        targets=[place for place in targets if place is not None],
+        weight=one("weights", roles.weights),
+        key=one("split_column", roles.split_column),
+        id=one("id", roles.id),
+        exposure=one("exposure", roles.exposure),
+        dropped=set(every("drop", roles.drop)),
+        declared={
+            place: kind
+            for kind in ("categorical", "numeric", "dates")
+            for place in every(kind, getattr(roles, kind))
+        },
+        unnamed=set(range(next(named, 0))),
+    )
+
+    special = [*found.targets, found.weight, found.key, found.exposure]
+    special = [place for place in special if place is not None]
+    if len(set(special)) < len(special) or {*found.dropped, found.id} & set(found.targets):
+        keys = [setting(f"data.{key}") for key in ("target", "weights", "exposure")]
         problems.add(
-            "data.target, data.weights, data.exposure and data.split_column must name different "
-            "columns, and the target cannot be in data.drop or data.id."
+            f"{', '.join(keys)} and {setting('data.split_column')} must name different columns, "
+            f"and the target cannot be in {setting('data.drop')} or {setting('data.id')}."
         )
     problems.refuse()
-    first = next(
-        (place for place, name in enumerate(header.written) if not UNNAMED.fullmatch(name)), 0
-    )
-    return Cast(targets, weight, key, id_, dropped, declared, set(range(first)), exposure)
+    return found

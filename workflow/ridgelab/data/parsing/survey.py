@@ -2,31 +2,54 @@
 
 from dataclasses import dataclass, field
 
-from ridgelab.data.parsing.column_types import Reading
+from ridgelab.data.parsing.column_types import CATEGORY, Reading
 from ridgelab.data.pieces import Piece
 from ridgelab.data.splits import Key
+from ridgelab.files.cells import is_gap
 from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array, Truth
 
 
 @dataclass(frozen=True)
 class Field:
-    """A column of the file. A predictor's values are in the row `slot` of the stored matrices.
-
-    A category's values are places in `labels`. `declared` says whether the config or the column's
-    type gave its kind. `suspicion` is a sign that a number is no measurement, and `extent` has its
-    least, mean and greatest value.
-    """
+    """A column of the file."""
 
     name: str
     reading: Reading
     role: str
+
     slot: int = -1
+    """A predictor's row in the stored matrices."""
+
     labels: list[str] = field(default_factory=list)
+    """A category's values are places in these."""
+
     declared: str = ""
+    """What gave its kind, if its cells did not: "config" or "type"."""
+
     gaps: int = 0
+
     suspicion: str = ""
+    """The code of a sign that a number is no measurement."""
+
     extent: tuple[float, float, float] = (0, 0, 0)
+    """Its least, mean and greatest value."""
+
+    texts: dict[str, int] = field(default_factory=dict)
+    """The count of each text, in a shard whose column the other shards may have read otherwise.
+
+    If the reading is open, its values are places in these.
+    """
+
+    @property
+    def has_only_gaps(self) -> bool:
+        """Whether it is a category of texts such as "none", which among numbers would be gaps."""
+        return self.reading.kind == CATEGORY and all(map(is_gap, self.labels))
+
+    @property
+    def may_be_recoded(self) -> bool:
+        """Whether it is a number or a date whose stored values the other shards may change."""
+        return self.reading.kind != CATEGORY and bool(self.texts)
 
 
 @dataclass(frozen=True)
@@ -45,25 +68,38 @@ class Holes:
 
 @dataclass(frozen=True)
 class Survey:
-    """`rows` numbers the stored rows as in the file, which has `total`.
-
-    `unusable` of those lack a target, a weight or a key. `totals` has the places of rows of sums.
-    """
+    """The columns and the rows of a file, of a shard, or of all the shards."""
 
     fields: list[Field]
     targets: list[str]
+
     rows: Array
+    """The number that each stored row has in the file."""
+
     total: int
-    unusable: int
-    totals: list[int]
-    key: Key | None
-    notes: list[Note]
+    """The file's rows of data."""
+
+    unusable: int = 0
+    """Those that lack a target, a weight or a key."""
+
+    totals: list[int] = field(default_factory=list)
+    """The places of the stored rows that hold sums."""
+
+    without_target: tuple[tuple[int, int], ...] = ()
+    """The starts and stops of the stored rows that other shards showed to have no target."""
+
+    key: Key | None = None
+    notes: list[Note] = field(default_factory=list)
     truth: Truth | None = None
     exposure: Array | None = None
     holes: list[Holes] = field(default_factory=list)
     pieces: tuple[Piece, ...] = ()
-    without_target: tuple[tuple[int, int], ...] = ()
+
+    separator: str = ""
+    marks: str = ""
+    """How a shard separates its cells, and the decimal marks that its numbers show."""
 
     @property
     def id(self) -> str | None:
+        """The name of the column that is copied to predictions."""
         return next((each.name for each in self.fields if each.role == "ID"), None)

@@ -1,5 +1,7 @@
 """Running figures of a table's stored values, for all its columns at once."""
 
+import math
+
 import numpy as np
 
 from ridgelab.numerics.rows import Array
@@ -7,36 +9,64 @@ from ridgelab.numerics.rows import Array
 SAMPLE = 2_000_000
 """About how many values are kept, evenly over the rows."""
 
+FEWEST_ROWS = 40
+
 
 class Tally:
-    """Each figure has one entry for each column. `last` is the last row, and `sample` some rows."""
+    """Each figure has one entry for each column. `sample` has every `stride`-th row."""
 
     def __init__(self, columns: int) -> None:
-        self.rows, self.stride = 0, 1
-        self.gaps, self.total = np.zeros(columns, int), np.zeros(columns)
-        self.sample, self.last = np.empty((columns, 0)), np.full(columns, np.nan)
-        self.lows: list[Array] = []
-        self.highs: list[Array] = []
+        self.rows = 0
+        self.gaps = np.zeros(columns, int)
+        self.total = np.zeros(columns)
+        self.last = np.full(columns, np.nan)
+        self.sample = np.empty((columns, 0))
+        self.stride = 1
+        self.block_lows: list[Array] = []
+        self.block_highs: list[Array] = []
 
     def add(self, values: Array) -> None:
         """Count a block, which has a row for each column."""
+        columns, rows = values.shape
         totals = values.sum(axis=1)
-        if (gappy := np.isnan(totals)).any():
+        gappy = np.isnan(totals)
+        if gappy.any():
             self.gaps[gappy] += np.isnan(values[gappy]).sum(axis=1)
             totals[gappy] = np.nansum(values[gappy], axis=1)
         self.total += totals
-        self.lows.append(np.fmin.reduce(values, axis=1))
-        self.highs.append(np.fmax.reduce(values, axis=1))
-        most = max(SAMPLE // len(values), 40)
-        while -(-(self.rows + values.shape[1]) // self.stride) > most:
-            self.sample, self.stride = self.sample[:, ::2], 2 * self.stride
-        self.sample = np.hstack([self.sample, values[:, -self.rows % self.stride :: self.stride]])
-        self.rows, self.last = self.rows + values.shape[1], values[:, -1].copy()
+        self.block_lows.append(np.fmin.reduce(values, axis=1))
+        self.block_highs.append(np.fmax.reduce(values, axis=1))
+
+        most = max(SAMPLE // columns, FEWEST_ROWS)
+        while math.ceil((self.rows + rows) / self.stride) > most:
+            self.sample = self.sample[:, ::2]
+            self.stride *= 2
+        first = -self.rows % self.stride
+        self.sample = np.hstack([self.sample, values[:, first :: self.stride]])
+        self.rows += rows
+        self.last = values[:, -1].copy()
 
     @property
     def low(self) -> Array:
-        return np.fmin.reduce(self.lows)
+        """The least values."""
+        return np.fmin.reduce(self.block_lows)
 
     @property
     def high(self) -> Array:
-        return np.fmax.reduce(self.highs)
+        """The greatest values."""
+        return np.fmax.reduce(self.block_highs)
+
+    @property
+    def mean(self) -> Array:
+        """The means, which are 0 for a column of gaps."""
+        return self.total / np.maximum(self.rows - self.gaps, 1)
+
+    @property
+    def is_whole(self) -> Array:
+        """Whether the sample has only whole numbers."""
+        return (np.nan_to_num(self.sample) % 1 == 0).all(axis=1)
+
+    def sampled(self, column: int) -> Array:
+        """Return one column's sample, without its gaps."""
+        values = self.sample[column]
+        return values[~np.isnan(values)]

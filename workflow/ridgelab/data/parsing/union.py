@@ -1,232 +1,190 @@
 """One survey from those of a table's shards, or a message on how one of them differs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ridgelab.data.parsing.column_types import (
-    CATEGORY,
-    DATE,
-    LEFT_OUT,
-    NUMBER,
-    Reading,
-    Reason,
-    left_out,
-)
-from ridgelab.data.parsing.converter import LEVELS, MOST_LABELS
+from ridgelab.data.parsing.agreement import Version, agreed
 from ridgelab.data.parsing.survey import Field, Holes, Survey
 from ridgelab.data.pieces import Piece
 from ridgelab.data.splits import Key
 from ridgelab.errors import InputError, listed, quoted
-from ridgelab.files.numbers import MAGNITUDE
 from ridgelab.notes import Note, note
 from ridgelab.numerics.rows import Array
 
 MAX_ROWS = 4 * 10**9
-Versions = list[tuple[str, Field]]
-"""One column, as each of the shards that have values in it gives it."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table's columns, and how each shard has them."""
+
+    fields: list[Field]
+
+    versions: dict[tuple[str, str], Version]
+    """By the shard's label and the column's name. A shard with no value in a column has none."""
 
 
 def united(surveys: Sequence[Survey | None], labels: Sequence[str]) -> Survey:
-    """`labels` name the shards. With none, the table is one file."""
+    """Join the surveys of the shards that `labels` name. With none, the table is one file."""
     if not labels and surveys[0]:
         return surveys[0]
-    read = [(label, each) for label, each in zip(labels, surveys, strict=True) if each]
-    filled = [(label, each) for label, each in read if len(each.rows)]
-    count, total = sum(len(each.rows) for _, each in read), sum(each.total for _, each in read)
-    if count < 2 or total > MAX_ROWS:
-        raise InputError(
-            f"The table's {len(labels):,} parts have {total:,} rows, of which {count:,} can be "
-            f"fitted. A fit needs at least 2, and the limit is {MAX_ROWS:,}."
-        )
-    fields, first = list(_fields(filled)), filled[0][1]
-    pieces, holes, totals, rows, start, before = [], [], [], [], 0, 0
-    for each in surveys:
-        if each is None:
+    by_label = dict(zip(labels, surveys, strict=True))
+    read = {label: survey for label, survey in by_label.items() if survey}
+    filled = {label: survey for label, survey in read.items() if len(survey.rows)}
+    _require_rows(list(read.values()), parts=len(labels))
+    columns = _columns(filled)
+    targets = next(iter(filled.values())).targets
+
+    pieces = []
+    holes: list[Holes] = []
+    totals: list[int] = []
+    without_target = []
+    rows = []
+    stored_before = 0
+    rows_before = 0
+    for label, survey in by_label.items():
+        if survey is None:
             pieces.append(Piece(0))
             continue
-        pieces.append(piece := _aligned(each, fields, before))
-        holes += [replace(some, start=some.start + start) for some in each.holes]
-        holes += _absent(piece, fields, start)
-        totals += [start + place for place in each.totals]
-        rows.append(each.rows + np.uint32(before))
-        start, before = start + piece.count, before + each.total
-    empty = [label for label, each in zip(labels, surveys, strict=True) if each is None]
-    notes = [note("read_in_parts", parts=len(labels))]
-    if empty:
-        notes.append(note("skipped_empty_files", names=empty))
-    exposures = [each.exposure for _, each in filled if each.exposure is not None]
+        piece = _aligned(label, survey, columns, rows_before)
+        pieces.append(piece)
+        holes += [replace(some, start=some.start + stored_before) for some in survey.holes]
+        holes += _absent(piece, columns.fields, stored_before)
+        totals += [stored_before + place for place in survey.totals]
+        if piece.count and any((label, name) not in columns.versions for name in targets):
+            without_target.append((stored_before, stored_before + piece.count))
+        rows.append(survey.rows + np.uint32(rows_before))
+        stored_before += piece.count
+        rows_before += survey.total
+
+    unusable = sum(survey.unusable for survey in read.values())
+    exposures = [survey.exposure for survey in filled.values() if survey.exposure is not None]
     return Survey(
-        fields,
-        first.targets,
-        np.concatenate(rows),
-        total,
-        sum(each.unusable for _, each in read),
-        totals,
-        _key([each.key for _, each in filled if each.key]),
-        [*notes[len(labels) == 1 :], *_said([(label, each.notes) for label, each in read])],
-        None,
-        np.concatenate(exposures) if exposures else None,
-        holes,
-        tuple(pieces),
+        fields=columns.fields,
+        targets=targets,
+        rows=np.concatenate(rows),
+        total=rows_before,
+        unusable=unusable + sum(stop - start for start, stop in without_target),
+        totals=totals,
+        without_target=tuple(without_target),
+        key=_key(filled, columns),
+        notes=list(_notes(by_label)),
+        exposure=np.concatenate(exposures) if exposures else None,
+        holes=holes,
+        pieces=tuple(pieces),
     )
 
 
-def _fields(shards: list[tuple[str, Survey]]) -> Iterator[Field]:
-    (first, model), slot = shards[0], 0
-    named = [(label, {each.name: each for each in survey.fields}) for label, survey in shards]
-    for label, own in named[1:]:
-        lacks = [quoted(name) for name in named[0][1] if name not in own]
-        adds = [quoted(name) for name in own if name not in named[0][1]]
-        if lacks or adds:
-            said = [
-                f"{verb} {listed(some, 5)}"
-                for verb, some in (("lacks", lacks), ("adds", adds))
-                if some
-            ]
-            raise InputError(
-                f"{label} has other columns than {first}: it {' and '.join(said)}. "
-                "Give the files the same columns."
-            )
-    rows = {label: len(survey.rows) for label, survey in shards}
-    for name in (each.name for each in model.fields):
-        joined = _field([(label, own[name]) for label, own in named], rows)
-        if joined.role == "predictor":
-            joined, slot = replace(joined, slot=slot), slot + 1
-        yield joined
-
-
-def _field(every: Versions, rows: dict[str, int]) -> Field:
-    if every[0][1].role not in ("predictor", LEFT_OUT):
-        versions, gaps = every, sum(each.gaps for _, each in every)
-    else:
-        versions = [(label, each) for label, each in every if _has_values(each, rows[label])]
-        if any(each.reading.kind != CATEGORY for _, each in versions):
-            versions = [pair for pair in versions if not set(pair[1].labels or "?") <= LEVELS]
-        if not versions or any(each.reading.reason == Reason.IDS for _, each in versions):
-            each = max(
-                (each for _, each in versions or every),
-                key=lambda each: each.reading.reason == Reason.IDS,
-            )
-            return Field(each.name, each.reading if versions else _left_out(each), LEFT_OUT)
-        gaps = sum(rows.values()) - sum(rows[label] - each.gaps for label, each in versions)
-    _require_alike(versions)
-    fields = [each for _, each in versions]
-    labels = list(dict.fromkeys(label for each in fields for label in each.labels))
-    if len(labels) > MOST_LABELS and fields[0].role == "predictor":
-        return Field(fields[0].name, left_out(Reason.IDS), LEFT_OUT)
-    lows, means, highs = np.transpose([each.extent for each in fields])
-    shares = [max(rows[label] - each.gaps, 1) for label, each in versions]
-    signs = [each.suspicion for each in fields if each.suspicion]
-    return replace(
-        max(fields, key=lambda each: bool(each.reading.remark or each.reading.unit)),
-        slot=-1,
-        labels=labels,
-        gaps=gaps,
-        suspicion=signs[0] if 2 * len(signs) > len(fields) else "",
-        extent=(lows.min(), float(np.average(means, weights=shares)), highs.max()),
-    )
-
-
-def _left_out(each: Field) -> Reading:
-    return each.reading if each.role == LEFT_OUT else left_out(Reason.EMPTY)
-
-
-def _has_values(each: Field, rows: int) -> bool:
-    return each.gaps < rows if each.role == "predictor" else each.reading.reason != Reason.EMPTY
-
-
-def _require_alike(versions: Versions) -> None:
-    def written(each: Field) -> tuple[str, str, str]:
-        """Whole numbers below 1,000 show no decimal mark, and ISO dates no order."""
-        reading, (low, _, high) = each.reading, each.extent
-        if reading.kind == NUMBER:
-            ends = np.round(np.array([low, high]) * (100 if reading.unit == "%" else 1), 9)
-            whole = each.role != "predictor" or not ((ends % 1).any() or abs(ends).max() >= 1000)
-            shown = reading.spelling == "," or (reading.spelling and not whole)
-            bare = scaled and (each.role != "predictor" or max(-low, high) > 1)
-            unit = f"the unit {reading.unit!r}" if reading.unit else "no unit" * bare
-            return "numbers", f"decimal mark {reading.spelling!r}" * bool(shown), unit
-        if reading.kind == DATE:
-            return "dates", reading.remark * ("first" in reading.remark), ""
-        return (
-            "text" if reading.kind == CATEGORY else "nothing to fit",
-            "",
-            "",
+def _require_rows(surveys: list[Survey], parts: int) -> None:
+    usable = sum(len(survey.rows) for survey in surveys)
+    total = sum(survey.total for survey in surveys)
+    if usable < 2 or total > MAX_ROWS:
+        raise InputError(
+            f"The table's {parts:,} parts have {total:,} rows with the target's column, of which "
+            f"{usable:,} can be fitted. A fit needs at least 2, and the limit is {MAX_ROWS:,}."
         )
 
-    scaled = any(MAGNITUDE.fullmatch(each.reading.unit) for _, each in versions)
-    remedies = (
-        "List it in data.categorical, data.numeric or data.drop, or correct the file.",
-        "Set data.decimal or data.date_format to what the files use, or correct the odd one.",
-        "Give it in one unit.",
-    )
-    for aspect, remedy in enumerate(remedies):
-        found: dict[str, str] = {}
-        for label, each in versions:
-            found.setdefault(written(each)[aspect], label)
-        found.pop("", None)
-        if len(found) > 1:
-            (one, first), (other, label) = list(found.items())[:2]
+
+def _columns(shards: dict[str, Survey]) -> Columns:
+    by_name = {
+        label: {field.name: field for field in survey.fields} for label, survey in shards.items()
+    }
+    _require_same_names(by_name)
+    fields = []
+    versions: dict[tuple[str, str], Version] = {}
+    slot = 0
+    for name in next(iter(by_name.values())):
+        every = [Version(label, by_name[label][name], shards[label]) for label in shards]
+        field, kept = agreed(every)
+        if field.role == "predictor":
+            field = replace(field, slot=slot)
+            slot += 1
+        fields.append(field)
+        versions |= {(version.shard, name): version for version in kept}
+    return Columns(fields, versions)
+
+
+def _require_same_names(by_name: dict[str, dict[str, Field]]) -> None:
+    first, expected = next(iter(by_name.items()))
+    for label, own in by_name.items():
+        differences = []
+        if lacks := [quoted(name) for name in expected if name not in own]:
+            differences.append(f"lacks {listed(lacks, 5)}")
+        if adds := [quoted(name) for name in own if name not in expected]:
+            differences.append(f"adds {listed(adds, 5)}")
+        if differences:
             raise InputError(
-                f"Column {versions[0][1].name!r} has {one} in {first}, and {other} in {label}. "
-                + remedy
+                f"{label} has other columns than {first}: it {' and '.join(differences)}. "
+                "Give the files the same columns."
             )
 
 
-def _aligned(survey: Survey, fields: list[Field], before: int) -> Piece:
-    piece = replace(survey.pieces[0], offset=survey.pieces[0].offset + before)
+def _aligned(label: str, survey: Survey, columns: Columns, rows_before: int) -> Piece:
+    """Return a shard's piece, with the way from its own slots and codes to the table's."""
+    piece = replace(survey.pieces[0], offset=survey.pieces[0].offset + rows_before)
     if not piece.count:
         return piece
-    own, width = (
-        {each.name: each for each in survey.fields},
-        sum(f.slot >= 0 for f in survey.fields),
-    )
-    predictors = [each for each in fields if each.slot >= 0]
-    targets = [next(each for each in fields if each.name == name) for name in survey.targets]
-    slots = [
-        own[each.name].slot if own[each.name].reading.kind == each.reading.kind else -1
-        for each in predictors
-    ]
-    slots += range(width, width + len(targets) + 1)
-    codes = {
-        slot: _places(own[each.name].labels, each.labels)
-        for slot, each in enumerate(predictors + targets)
-        if each.labels and slots[slot] >= 0
-    }
-    same = slots == list(range(width + len(targets) + 1)) and not codes
-    return piece if same else replace(piece, slots=np.array(slots), codes=codes)
+    predictors = [field.name for field in columns.fields if field.slot >= 0]
+    own_width = sum(field.slot >= 0 for field in survey.fields)
 
-
-def _places(own: list[str], every: list[str]) -> Array:
-    known = {label: place for place, label in enumerate(every)}
-    return np.array([known.get(label, np.nan) for label in own], float)
+    slots = []
+    codes = {}
+    for slot, name in enumerate([*predictors, *survey.targets]):
+        version = columns.versions.get((label, name))
+        if version is None:
+            slots.append(-1)
+            continue
+        is_target = slot >= len(predictors)
+        slots.append(own_width + slot - len(predictors) if is_target else version.field.slot)
+        if version.values is not None:
+            codes[slot] = version.values
+    weight = own_width + len(survey.targets)
+    slots.append(weight)
+    if slots == list(range(weight + 1)) and not codes:
+        return piece
+    return replace(piece, slots=np.array(slots), codes=codes)
 
 
 def _absent(piece: Piece, fields: list[Field], start: int) -> list[Holes]:
-    slots = np.empty(0) if piece.slots is None else piece.slots
-    names = [f.name for f in fields if 0 <= f.slot < len(slots) and slots[f.slot] < 0]
+    """Mark every row of a shard in the predictors that it has no value for."""
+    if piece.slots is None:
+        return []
+    names = [field.name for field in fields if field.slot >= 0 and piece.slots[field.slot] < 0]
+    if not names:
+        return []
     bits = np.packbits(np.ones((len(names), piece.count), bool), axis=1)
-    return [Holes(start, piece.count, names, bits)] * bool(names)
+    return [Holes(start, piece.count, names, bits)]
 
 
-def _key(keys: list[Key]) -> Key | None:
-    if not keys or keys[0].labels is None:
-        return (
-            replace(keys[0], values=np.concatenate([key.values for key in keys])) if keys else None
-        )
-    labels = list(dict.fromkeys(label for key in keys for label in key.labels or ()))
-    codes = [_places(key.labels or [], labels)[key.values.astype(int)] for key in keys]
-    return Key(keys[0].name, labels, np.concatenate(codes))
+def _key(shards: dict[str, Survey], columns: Columns) -> Key | None:
+    keys = {label: survey.key for label, survey in shards.items() if survey.key}
+    if not keys:
+        return None
+    groups: dict[str, int] = {}
+    values: list[Array] = []
+    for label, key in keys.items():
+        by_code = columns.versions[label, key.name].values
+        if key.labels is not None:
+            codes = [groups.setdefault(group, len(groups)) for group in key.labels]
+            by_code = np.array(codes, float)
+        values.append(key.values if by_code is None else by_code[key.values.astype(int)])
+    name = next(iter(keys.values())).name
+    return Key(name, list(groups) or None, np.concatenate(values))
 
 
-def _said(by_file: list[tuple[str, list[Note]]]) -> Iterator[Note]:
+def _notes(by_label: dict[str, Survey | None]) -> Iterator[Note]:
     """Give each kind of note once, as the first file has it, with all the files that have it."""
+    if len(by_label) > 1:
+        yield note("read_in_parts", parts=len(by_label))
+    if empty := [label for label, survey in by_label.items() if survey is None]:
+        yield note("skipped_empty_files", names=empty)
+
     firsts: dict[tuple[str, str], Note] = {}
     files: dict[tuple[str, str], dict[str, None]] = {}
-    for label, notes in by_file:
-        for each in notes:
+    for label, survey in by_label.items():
+        for each in survey.notes if survey else ():
             kind = each.code, each.fields.get("value", "")
             firsts.setdefault(kind, each)
             files.setdefault(kind, {})[label] = None

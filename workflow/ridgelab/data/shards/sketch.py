@@ -70,7 +70,8 @@ def sketch(
 
     made = _factors(rows, survey, parts, chosen, preparation)
     fields = [each for each in survey.fields if each.role == "predictor"]
-    if made and not survey.holes and all(each.reading.kind == NUMBER for each in fields):
+    are_numbers = all(each.reading.kind == NUMBER for each in fields)
+    if made and are_numbers and not survey.holes:
         seen = [dict(_from_factors(made, fields))]
     else:
         kinds = [~chosen.incomplete]
@@ -86,7 +87,9 @@ def sketch(
 def _factors(
     rows: Iterable[Array], survey: Survey, parts: Array, chosen: Selection, asked: Preparation
 ) -> Sketch | None:
-    """Factorise the shard's own columns, unless its target or its width must wait for the rest."""
+    """Factorise the shard's own columns, unless they must wait for the other shards."""
+    if any(each.may_be_recoded for each in survey.fields):
+        return None
     own = [(column, each.slot) for each in survey.fields for column in _columns(each)]
     columns = [column for column, _ in own]
     slots = [slot for _, slot in own]
@@ -111,19 +114,25 @@ def _factors(
 
 
 def _columns(each: Field) -> Iterator[Column]:
-    if each.role != "predictor" or np.isnan(each.extent[0]) or len(each.labels) > MOST_LEVELS:
+    """Yield the columns of which any features of a predictor are linear functions."""
+    least, mean, greatest = each.extent
+    is_empty = np.isnan(least) or each.has_only_gaps
+    if each.role != "predictor" or is_empty or len(each.labels) > MOST_LEVELS:
         return
     gaps = each.gaps > 0
     if each.reading.kind == CATEGORY:
         yield _coded(each.name, "", each.labels, gaps)
         return
-    yield Column(each.name, mean=float(np.clip(each.extent[1], *each.extent[::2])), indicator=gaps)
-    for part, labels in calendar.PARTS.items() if each.reading.kind == DATE else ():
-        yield _coded(each.name, part, labels, gaps)
+    yield Column(each.name, mean=float(np.clip(mean, least, greatest)), indicator=gaps)
+    if each.reading.kind == DATE:
+        for part, labels in calendar.PARTS.items():
+            yield _coded(each.name, part, labels, gaps)
 
 
 def _coded(name: str, part: str, labels: list[str], gaps: bool) -> Column:
-    return Column(name, labels, part, [1.0] + [0.0] * (len(labels) - 1), gaps)
+    """A gap counts as the first level, and its indicator makes up the difference."""
+    shares = [1.0] + [0.0] * (len(labels) - 1)
+    return Column(name, levels=labels, part=part, mean=shares, indicator=gaps)
 
 
 def _from_factors(made: Sketch, fields: list[Field]) -> Iterator[tuple[str, Seen]]:
@@ -133,4 +142,4 @@ def _from_factors(made: Sketch, fields: list[Field]) -> Iterator[tuple[str, Seen
     for place, each in enumerate(fields):
         mean = float(whole.mean[place]) if whole else np.nan
         weight = whole.weight if whole else 0.0
-        yield each.name, Seen(0, mean, each.extent[::2], {}, weight)
+        yield each.name, Seen(gaps=0, mean=mean, extent=each.extent[::2], counts={}, weight=weight)

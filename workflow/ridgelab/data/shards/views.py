@@ -37,7 +37,8 @@ def gathered(
 ) -> list[Seen] | None:
     """Return what each predictor's training rows hold, over all the shards.
 
-    That is unknown if some shard took other rows for incomplete than the whole table does.
+    That is unknown if some shard took other rows for incomplete than the whole table does, or
+    read a column in another way.
     """
     found: list[list[Seen]] = [[] for _ in predictors]
     start = 0
@@ -53,9 +54,12 @@ def gathered(
             if piece.slots is not None and piece.slots[field.slot] < 0:
                 gaps = int((own_parts >= 0).sum())
                 seen.append(Seen(gaps, mean=np.nan, extent=(np.nan, np.nan), counts={}))
-            else:
-                codes = piece.codes.get(field.slot)
-                seen += [_recoded(kind[field.name], codes, field) for kind in view.seen[:kinds]]
+                continue
+            codes = piece.codes.get(field.slot)
+            own = [kind[field.name] for kind in view.seen[:kinds]]
+            if codes is not None and not (field.labels and "" in own[0].counts):
+                return None
+            seen += [_recoded(each, codes, field) for each in own]
     return list(map(_together, found))
 
 
@@ -64,7 +68,7 @@ def _recoded(seen: Seen, codes: Array | None, each: Field) -> Seen:
         return seen
     counts = np.zeros((2, len(each.labels)))
     counts[:, codes.astype(int)] = seen.counts[""]
-    return Seen(seen.gaps, np.nan, seen.extent, {"": counts})
+    return Seen(seen.gaps, mean=np.nan, extent=seen.extent, counts={"": counts})
 
 
 def _together(some: list[Seen]) -> Seen:

@@ -62,7 +62,10 @@ def dates(columns: list[tuple[str, str, list[str]]]) -> str:
 def categories(columns: list[tuple[str, int, str]]) -> str:
     """Some columns became dummies. Each comes with its number of levels, and its baseline."""
     described = [
-        f"{name!r} ({count} levels, against {baseline!r})" for name, count, baseline in columns
+        f"{name!r} ({count} levels, against {baseline!r})"
+        if count > 1
+        else f"{name!r} ({baseline!r} or empty)"
+        for name, count, baseline in columns
     ]
     most = 8 if len(described) <= 8 else 3
     return f"Encoded as categories: {listed(described, most)}."
@@ -79,9 +82,9 @@ def rare_levels(columns: list[str]) -> str:
 def levels_discarded(column: str, levels: int, kept: int, share: float, most: int) -> str:
     """A column has more levels than get a dummy. `most` would, if it were declared."""
     text = (
-        f"Of the {levels:,} levels of {column!r}, only the commonest {kept:,} have an effect of "
-        f"their own. The other {levels - kept:,}, with {share:.0%} of the training rows, share the "
-        "average effect."
+        f"Of the {levels:,} levels of {column!r} in the training rows, only the commonest {kept:,} "
+        f"have an effect of their own. The other {levels - kept:,}, with {share:.0%} of those "
+        "rows, share the average effect."
     )
     if most > kept:
         text += f" A column in {setting('data.categorical')} keeps up to {most:,}."

@@ -1,0 +1,70 @@
+"""NumPy's archive of a matrix X, a target y and perhaps the true weights."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ridgelab.errors import InputError
+from ridgelab.files.source import SourceFile
+from ridgelab.files.table import Request, Table, as_format
+from ridgelab.files.typed import Batch, from_batches, numbered
+from ridgelab.numerics.blocks import NARROW, block_rows, require_size
+from ridgelab.numerics.rows import LARGEST, Array, Truth
+
+SUFFIXES = (".npz",)
+
+
+@contextmanager
+def open_table(source: SourceFile, _: Request) -> Iterator[Table]:
+    """Give the columns of X as x1, x2 and so on, and those of y as y, or y1, y2 and so on."""
+    name = source.path.name
+    with as_format(name, "NumPy's .npz"), np.load(source.path) as arrays:
+        if not {"X", "y"} <= set(arrays.files):
+            held = ", ".join(arrays.files)
+            raise InputError(f"{name} must hold the arrays X and y; it has {held}.")
+        x = arrays["X"]
+        y = arrays["y"]
+        weights = arrays.get("w_true")
+        x_type = pa.array(np.empty(0, x.dtype)).type
+        y_type = pa.array(np.empty(0, y.dtype)).type
+    if x.ndim != 2 or y.ndim not in (1, 2) or len(x) != len(y):
+        raise InputError(
+            f"In {name}, X must be a matrix and y must have a value for each of its rows. "
+            f"Their shapes are {x.shape} and {y.shape}."
+        )
+    y = y.reshape(len(y), -1)
+    rows, width = x.shape
+    require_size(rows, width)
+    fields = [(f"x{number + 1}", x_type) for number in range(width)]
+    fields += [(target, y_type) for target in numbered("y", y.shape[1])]
+
+    def cells(some: slice, place: int) -> pa.Array:
+        return pa.array(x[some, place] if place < width else y[some, place - width])
+
+    def batches(_: list[int]) -> Iterator[Batch]:
+        step = NARROW if width > NARROW else block_rows(width + 1)
+        for start in range(0, rows, step):
+            yield min(step, rows - start), partial(cells, slice(start, start + step))
+
+    truth = None if weights is None else _truth(name, x, y, weights)
+    yield replace(from_batches(pa.schema(fields), batches), truth=truth)
+
+
+def _truth(name: str, x: Array, y: Array, weights: Array) -> Truth:
+    is_real = all(array.dtype.kind in "biuf" for array in (x, y, weights))
+    is_vector = np.squeeze(weights).ndim < 2 and weights.size == x.shape[1]
+    if not (is_real and is_vector and y.shape[1] == 1):
+        raise InputError(
+            f"In {name}, w_true must have a real number for each of X's {x.shape[1]:,} columns, "
+            f"and y must be one column. The shape of w_true is {weights.shape}."
+        )
+    weights = weights.ravel().astype(float)
+    if not (np.abs(weights) <= LARGEST).all():
+        raise InputError(f"In {name}, w_true must be finite, and at most {LARGEST:g} in size.")
+    with np.errstate(all="ignore"):  # X and y are checked as they are read
+        errors = np.ma.masked_invalid(y[:, 0] - x @ weights)
+        return Truth(weights, float(np.sqrt(np.square(errors).mean())))

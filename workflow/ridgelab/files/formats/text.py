@@ -1,0 +1,198 @@
+"""Text with a separator between its cells, perhaps compressed."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from ridgelab.errors import InputError, listed, quoted
+from ridgelab.files import formats, layout, separators
+from ridgelab.files.delimited import MEGABYTE, Rows
+from ridgelab.files.source import MAX_BYTES, SourceFile
+from ridgelab.files.table import Request, Table, as_format, refuse_too_wide
+from ridgelab.vocabulary import choice, setting
+
+SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".psv",
+    ".txt",
+    ".dat",
+    ".data",
+    ".gz",
+    ".gzip",
+    ".bz2",
+    ".xz",
+    ".zst",
+    ".zstd",
+    ".zip",
+)
+
+UNPACKERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".gzip": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": partial(pa.input_stream, compression="zstd"),
+    ".zstd": partial(pa.input_stream, compression="zstd"),
+}
+LONGEST_LINE = 256 * MEGABYTE
+LIBSVM = re.compile(r"[-+]?[\d.]+( +(qid|\d+):[-+.\de]+){2,}\s*")
+EXCEL_SEPARATOR = re.compile(r'(?i)"?sep=(.)"?\W*')
+
+
+@contextmanager
+def open_table(source: SourceFile, request: Request) -> Iterator[Table]:
+    """Find the table in the first lines, and copy its rows as UTF-8 for Arrow to parse."""
+    with tempfile.TemporaryDirectory() as folder:
+        with as_format(source.path.name, "text"), open_text(source.path, request) as text:
+            rows = _copied(text, Path(folder, "rows"), request)
+        yield Table(
+            header=rows.layout.header,
+            blocks=rows.blocks,
+            notes=rows.layout.notes,
+            hint=f"Set {setting('data.header_row')} if that is not the header, or "
+            f"{setting('data.separator')} if it is not split rightly.",
+            separator=rows.separator,
+        )
+
+
+@contextmanager
+def open_text(path: Path, request: Request) -> Iterator[IO[str]]:
+    """Open a file as text in the user's encoding, unpacking it if its name says so."""
+    encoding = request.dialect.encoding
+    try:
+        with _open_bytes(path) as raw, io.TextIOWrapper(raw, encoding) as text:
+            yield text
+    except UnicodeError:
+        raise InputError(
+            f"{path.name} is not {encoding} text. Save it as UTF-8, or name its encoding, as in "
+            f"{choice('data.encoding', 'cp1252')}. Others are gb18030 and utf-16."
+        ) from None
+
+
+def _open_bytes(path: Path) -> Any:
+    suffix = path.suffix.lower()
+    if suffix in UNPACKERS:
+        return UNPACKERS[suffix](path)
+    if suffix != ".zip":
+        return path.open("rb")
+
+    with zipfile.ZipFile(path) as archive:  # whose file stays open as long as the member does
+        files = [
+            name for name in archive.namelist() if not re.search(r"(^|/)(__MACOSX|\.)|/$", name)
+        ]
+        tables = [name for name in files if name.lower().endswith((".csv", ".tsv", ".data"))]
+        tables = tables or files
+        kinds = [formats.BY_SUFFIX.get(formats.suffix_of(name), formats.TEXT) for name in tables]
+        if kinds != [formats.TEXT]:
+            held = listed([quoted(name) for name in files], 5) or "nothing"
+            raise InputError(f"{path.name} holds {held}, and not one text file. Unpack the table.")
+        return archive.open(tables[0])
+
+
+def _copied(text: IO[str], copy: Path, request: Request) -> Rows:
+    """Find the separator and the header, and copy the lines below it."""
+    dialect = request.dialect
+    skipped = dialect.header_row - 1 if isinstance(dialect.header_row, int) else 0
+    head = _first_lines(text, skipped)
+    if dialect.header_row == "auto" and all(map(LIBSVM.fullmatch, head[:3])):
+        raise InputError(
+            f"{request.problems.file} is in LIBSVM's sparse format, which ridgelab does not read. "
+            "Save the table as CSV, Parquet or .npz."
+        )
+    given = dialect.separator
+    if declared := EXCEL_SEPARATOR.fullmatch(head[0]):
+        head[0] = "\n"
+        given = declared[1] if given == "auto" else given
+    separator = separators.guess(head, dialect.quote, request.names) if given == "auto" else given
+
+    # A single space that the user names may stand on both sides of an empty cell.
+    is_one_space = given == separators.WORDS and not re.match(r" |.*\S {3}", head[-1])
+    if is_one_space:
+        reader = csv.reader(head, delimiter=" ")
+    else:
+        reader = separators.split(head, separator, dialect.quote)
+    rows: list[layout.Row] = []
+    lines_before = [0]
+    for row in reader:
+        rows.append(row)
+        lines_before.append(reader.line_num)
+    width, _ = separators.usual_width(rows)
+    refuse_too_wide(request.problems.file, width)
+    found = layout.lay_out(rows, width, request)
+
+    body = head[lines_before[found.start] :]
+    is_beyond_arrow = separator in (separators.COLUMNS, separators.WORDS) or not separator.isascii()
+    has_spaced_quotes = f'{separator} "' in "".join(body)
+    chunks: Iterable[str] = chain(body, iter(lambda: text.read(MEGABYTE), ""))
+    if not is_one_space and (is_beyond_arrow or has_spaced_quotes):
+        every_row = separators.split(chain(body, text), separator, dialect.quote)
+        separator = "\t" if is_beyond_arrow else separator
+        chunks = _rewritten(every_row, separator, dialect.quote)
+    return Rows(
+        copy=copy,
+        separator=separator,
+        layout=found,
+        request=request,
+        first_line=skipped + lines_before[found.start] + 1,
+        longest_line=_write(chunks, copy, request.problems.file),
+    )
+
+
+def _first_lines(text: IO[str], skipped: int) -> list[str]:
+    """Return enough lines to find the header in, and at least one."""
+    lines: list[str] = []
+    size = 0
+    for line in islice(iter(lambda: text.readline(64 * MEGABYTE), ""), skipped, None):
+        lines.append(line if lines else line.removeprefix("\ufeff"))
+        size += len(line)
+        has_enough = len(lines) == layout.HEAD or (size > MEGABYTE and len(lines) > 5)
+        if has_enough or size > LONGEST_LINE:
+            break
+    return lines or [""]
+
+
+def _rewritten(rows: Iterable[layout.Row], separator: str, quote: str) -> Iterator[str]:
+    for row in rows:
+        if quote != "none":
+            row = [quote + cell.replace(quote, quote + quote) + quote for cell in row]
+        yield separator.join(row) + "\n"
+
+
+def _write(chunks: Iterable[str], copy: Path, name: str) -> int:
+    """Write some text, and return a bound on the length of its lines."""
+    size = 0
+    unfinished = 0
+    longest = 0
+    with copy.open("wb") as out:
+        for chunk in chunks:
+            written = out.write(chunk.encode())
+            size += written
+            longest = max(longest, unfinished + written)
+            if chunk.endswith("\n"):
+                unfinished = 0
+            elif "\n" in chunk:
+                unfinished = written
+            else:
+                unfinished += written
+            if size > MAX_BYTES or longest > LONGEST_LINE:
+                raise InputError(
+                    f"{name} is over the limit of {MAX_BYTES / 1e9:.0f} GB once unpacked, or has a "
+                    "line over the limit of 256 MB."
+                )
+        out.write(b"\n")
+    return longest
