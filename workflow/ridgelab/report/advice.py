@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.descent.costs import GOALS, PAIR, held_out, to_tolerance, with_costs
+from ridgelab.descent.losses import is_least_squares
 from ridgelab.engine.tables import Tables
-from ridgelab.report.descent_checks import is_quadratic
 from ridgelab.wording import counted, label, number, pair
 
 WRONG_TOOL = 5
@@ -34,7 +34,7 @@ def of_tuning(tables: Tables) -> Iterator[str]:
     yield from _plain_armijo(tuned)
     if "descent" in tables:
         yield _gain(tables, best)
-    yield _finding_lipschitz(best, objective)
+    yield _finding_lipschitz(best, tables["objective"])
     yield _why(best, objective)
 
 
@@ -100,9 +100,9 @@ def _gain(tables: Tables, best: pd.Series) -> str:
     )
 
 
-def _finding_lipschitz(best: pd.Series, objective: pd.Series) -> str:
-    lipschitz = number(objective.lipschitz)
-    if not is_quadratic(objective):
+def _finding_lipschitz(best: pd.Series, objective: pd.DataFrame) -> str:
+    lipschitz = number(objective.lipschitz.iloc[0])
+    if not is_least_squares(objective):
         return (
             f"L, the largest curvature of J at its minimum, is {lipschitz}. It depends on the "
             "fit, so take it from an earlier one."

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ridgelab.descent.costs import FAR
+from ridgelab.descent.losses import is_least_squares
 from ridgelab.engine.tables import Tables
-from ridgelab.families.registry import family_named
 from ridgelab.notes import Note, warning
 from ridgelab.report.notes.study import RUNS
 
@@ -33,11 +33,6 @@ def check(tables: Tables) -> Iterator[Note]:
             yield from _capped(name, runs, _limits(tables, name))
             if "search" in runs and name != "roundoff":  # those are meant to get stuck
                 yield from _failed(name, runs)
-
-
-def is_quadratic(objective: pd.Series) -> bool:
-    """Say whether the row of the table `objective` is that of a quadratic."""
-    return family_named(objective.family).is_quadratic
 
 
 def _to_tolerance(runs: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +87,7 @@ def _limits(tables: Tables, name: str) -> list[str]:
     if "outlook" in tables and "replicates" in set(tables["outlook"].query("hopeless").part):
         return []
     limits = [f"{name}.max_epochs"]
-    if "objective" in tables and not is_quadratic(tables["objective"].iloc[0]):
+    if "objective" in tables and not is_least_squares(tables["objective"]):
         limits.insert(0, "descent.max_work")
     return limits
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ridgelab.config.schema import SEARCHES
 from ridgelab.descent.costs import PAIR
+from ridgelab.descent.losses import is_least_squares
 from ridgelab.engine.tables import Tables
-from ridgelab.report.descent_checks import is_quadratic
 from ridgelab.report.html import rounded
 from ridgelab.wording import label
 
@@ -52,7 +52,7 @@ def explored(tables: Tables, descent: dict[str, Any]) -> dict[str, Any]:
 
 
 def _of_the_study(tables: Tables, descent: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    quadratic = is_quadratic(tables["objective"].iloc[0])
+    quadratic = is_least_squares(tables["objective"])
     is_own_exact = descent["arithmetic"] == "exact"
 
     def curves(search: str, is_exact: bool) -> str:

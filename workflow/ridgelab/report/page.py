@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from ridgelab.descent.losses import is_least_squares
 from ridgelab.engine.tables import Tables
 from ridgelab.report import html
 from ridgelab.report.answers import answers, description
 from ridgelab.report.catalogue import EVIDENCE
 from ridgelab.report.cautions import cautions
-from ridgelab.report.descent_checks import is_quadratic
 from ridgelab.report.maps import explored
 from ridgelab.report.provenance import spelt
 from ridgelab.ridge.targets import of_first
@@ -113,7 +113,7 @@ def render(
         descent=config["descent"],
         study=tables["diagnosis"].iloc[0].to_dict(),
         objective=objective.to_dict(),
-        is_quadratic=is_quadratic(objective),
+        is_quadratic=is_least_squares(tables["objective"]),
         answers=answers(tables),
         cautions=cautions(tables),
         description=description(tables),
