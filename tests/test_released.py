@@ -29,8 +29,17 @@ MODELS = ["gaussian", "log", "two_targets", "binomial", "poisson"]
 """Saved by the estimators, each beside what `ridgelab predict` made of new.csv."""
 WORDED = {"data_notes", "model_notes"}
 """Tables of sentences, whose wording is not promised."""
-CHANGED = {"diagnosis": ["summary"], "columns": ["what"]}
-"""Columns of release 2 that hold sentences, or that docs/upgrading.md lists as corrected."""
+SENTENCES = {"diagnosis": ["summary"], "columns": ["what"]}
+"""Columns of such sentences in other tables."""
+CORRECTED = {
+    ("binomial", "scores"): [
+        # These pooled leave-one-out predictions whose intercepts differ.
+        ("scored_on == 'loo'", ["auc", "calibration_slope"]),
+        # The mean is now scored as the model is.
+        ("scored_on == 'loo' and model == 'mean'", slice("rmse", None)),
+    ],
+}
+"""The rows and columns of a folder's table in which release 2 was wrong."""
 
 
 @pytest.fixture
@@ -203,7 +212,12 @@ def test_a_run_inside_a_folder_of_release_2_gives_its_tables(released, name):
     assert len(old) == 20
     assert old.keys() <= now.keys()
     for table in old.keys() - WORDED:
-        assert_same(old[table].drop(columns=CHANGED.get(table, [])), now[table])
+        expected = old[table].drop(columns=SENTENCES.get(table, []))
+        for rows, columns in CORRECTED.get((name, table), []):
+            corrected = expected.loc[expected.eval(rows), columns]
+            cells = corrected.index, corrected.columns
+            expected.loc[cells] = now[table].loc[cells]
+        assert_same(expected, now[table])
     assert_replays(workflow)
 
 
