@@ -13,6 +13,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
@@ -42,6 +43,10 @@ def arff(frame, path):
     path.write_text("\n".join([*lines, frame.to_csv(index=False, header=False)]))
 
 
+def by_polars(frame, path):
+    pl.from_pandas(frame).with_columns(pl.col("region").cast(pl.Categorical)).write_ipc(path)
+
+
 def wrapped(frame, path):
     path.write_text(json.dumps({"count": len(frame), "results": frame.to_dict("records")}))
 
@@ -58,6 +63,10 @@ def labelled(write):
 
 WRITERS = {
     "t.feather": pd.DataFrame.to_feather,
+    "t.arrow": by_polars,
+    "rows.json": lambda frame, path: path.write_text(
+        json.dumps([list(frame), *frame.to_numpy().tolist()])
+    ),
     "t.parq": pd.DataFrame.to_parquet,
     "t.parquet.gzip": lambda frame, path: frame.to_parquet(path, compression="gzip"),
     "t.csv.zst": zstd,
@@ -115,6 +124,17 @@ def test_missing_codes_are_gaps_and_a_scale_stays_a_number(tmp_path, sales):
     for kind in ("sav", "csv"):
         predict(model, tmp_path / f"new.{kind}", tmp_path / f"{kind}.csv", {})
     assert (tmp_path / "sav.csv").read_text() == (tmp_path / "csv.csv").read_text()
+
+
+def test_a_number_that_is_labelled_as_no_answer_is_named(tmp_path, sales):
+    table = sales[["price", "y"]].assign(children=[8, *np.resize(range(7), 39)])
+    labels = {"children": {8: "Don't know"}}
+    pyreadstat.write_dta(table, str(tmp_path / "t.dta"), variable_value_labels=labels)
+    notes = table_study(tmp_path, tmp_path / "t.dta")["data_notes"].set_index("code").text
+    assert "add 'children=8' to data.missing" in notes["labelled_gaps"]
+    mended = table_study(tmp_path, tmp_path / "t.dta", config=CONFIG, missing="children=8")
+    pd.testing.assert_series_equal(coefficients_at(mended, 1), fit(tmp_path, table[1:]))
+    assert "labelled_gaps" not in set(mended["data_notes"].code)
 
 
 @pytest.mark.parametrize("corner", [(0, 0), (2, 3)])

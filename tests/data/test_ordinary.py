@@ -47,6 +47,7 @@ SURVEY = pd.DataFrame(
 HEADERS = {
     "SurveyMonkey": "RespondentID,y,Drinks,,Age\n,Response,Tea,Coffee,Response\n",
     "subheadings alone": "RespondentID,y,Drinks,,Age\n,,Tea,Coffee,\n",
+    "questions": "RespondentID,y,Drinks,Drinks: Coffee,Age\nID,Cycle?,Tea?,Coffee?,How old?\n",
     "Qualtrics": "RespondentID,y,Drinks,Drinks: Coffee,Age\nID,Do you cycle?,Tea,Coffee,Your age\n"
     + ",".join(f'"{{""ImportId"":""QID{k}""}}"' for k in range(5))
     + "\n",
@@ -70,13 +71,15 @@ def test_two_classes_may_look_like_numbers_or_gaps(tmp_path, sales, classes):
 def test_tickets_that_are_mostly_numbers_are_ids(tmp_path, sales):
     tickets = [f"A/5 {2000 + k}" if k % 4 == 0 else str(347_000 + 13 * k) for k in range(40)]
     pd.testing.assert_series_equal(fit(tmp_path, sales.assign(t=tickets)), fit(tmp_path, sales))
+    stock = [f"{85_000 + k}{'ABCDE'[k % 5] if k % 3 == 0 else ''}" for k in range(40)]
+    pd.testing.assert_series_equal(fit(tmp_path, sales.assign(t=stock)), fit(tmp_path, sales))
     guesses = [f"About {k}" if k % 4 == 0 else str(k) for k in range(40)]
     assert "'About 0'" in refusal(tmp_path, sales.assign(t=guesses))
 
 
 LEGENDS = [
     "",
-    "\nSpecial value\n:,not available\n",
+    '\nSpecial value\n:,not available\nAvailable flags:\nbe,"break, estimated"\np,provisional\n',
     ",,,\nAvailable flags:,,,\ne,estimated,,\nSpecial value,,,\n:,not available,,\n",
 ]
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ridgelab.errors import InputError, listed, quoted
-from ridgelab.files import footers
+from ridgelab.files import footers, separators
 from ridgelab.files.cells import is_number
 from ridgelab.files.layout import Layout
 from ridgelab.files.table import Block, Request, add_once
@@ -116,9 +116,8 @@ class Rows:
             number = line_numbers.get(text.partition("\n")[0], 0)
             if text.count("\n") > 1 or ("\n" in text and self.request.dialect.quote in text):
                 self._refuse_quote(f"Line {number} has a quote that runs on: {quoted(text)}")
-            in_footer = number > last_row and footers.is_closing_line(
-                text.split(self.separator), width, follows_one=in_footer
-            )
+            cells = next(separators.split([text], self.separator, self.request.dialect.quote))
+            in_footer = number > last_row and footers.is_closing_line(cells, width, in_footer)
             if in_footer or text.startswith("#"):
                 comments.append(text)
             else:

@@ -1,6 +1,7 @@
 """Where the table starts in a grid of text: below any title, and below a header of a few rows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,6 +18,9 @@ HEAD = 200
 
 MOST_HEADER_ROWS = 3
 """Below the row of names."""
+
+FEWEST_ANSWERS = 12
+"""In fewer rows, a level may well occur only once."""
 
 SURVEY_LABEL = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
 """What SurveyMonkey and Qualtrics write in the last row of their headers."""
@@ -96,7 +100,7 @@ def lay_out(rows: Sequence[Row], width: int, request: Request) -> Layout:
             continue
         if offset <= last_of_survey or _names_columns(row, header, numeric, body[3:40]):
             header = _with_subheadings(header, row)
-        elif not _has_units(row, numeric, body[3:40]):
+        elif not (_has_units(row, numeric, body[3:40]) or _has_questions(row, numeric, body)):
             break
         notes.append(note("skipped_second_header", texts=filled(row)[:20]))
         start = top + offset + 2
@@ -213,6 +217,22 @@ def _has_units(row: Row, numeric: set[int], data: list[Row]) -> bool:
         for place, cell in enumerate(row)
         if place not in numeric and cell.strip()
     )
+
+
+def _has_questions(row: Row, numeric: set[int], body: list[Row]) -> bool:
+    """Say whether a row has words of its own throughout, as a survey's questions under codes."""
+    if len(body) < FEWEST_ANSWERS or len(filled(row)) != len(body[0]) or len(row) != len(body[0]):
+        return False
+    evidence = 0
+    for place, cell in enumerate(row):
+        answers = Counter(each[place] for each in body)
+        if answers[cell] > 1 or is_gap(cell.strip()) or re.search(r"^\W*\d", cell):
+            return False
+        if place in numeric:
+            evidence += 2
+        elif 4 * len(answers) <= len(body):
+            evidence += 1
+    return evidence >= 3
 
 
 def _is_missing(cell: str) -> bool:

@@ -67,7 +67,8 @@ def from_batches(
     ranges = [level for level in index if isinstance(level, dict) and level.get("name")]
 
     def simplified(place: int, cells: pa.Array) -> pa.Array:
-        cells = _simplified(cells, schema.field(place).metadata or {})
+        if not pa.types.is_floating(cells.type):
+            cells = _simplified(cells, schema.field(place).metadata or {})
         return cells.dictionary_encode() if names[place] in categoricals else cells
 
     def type_of(place: int, kind: pa.DataType) -> pa.DataType:
@@ -125,6 +126,9 @@ def _simplified(cells: pa.Array, metadata: dict[bytes, bytes]) -> pa.Array:
     kind = cells.type
     if pa.types.is_dictionary(kind):
         return pa.DictionaryArray.from_arrays(cells.indices, _simplified(cells.dictionary, {}))
+
+    if kind == pa.string_view():  # as polars writes text
+        return cells.cast(pa.large_string())
 
     extension = metadata.get(b"ARROW:extension:name", b"").decode()
     described = metadata.get(b"ARROW:extension:metadata", b"")

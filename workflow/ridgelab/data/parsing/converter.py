@@ -95,6 +95,8 @@ class Converter:
 
     @cached_property
     def _missing(self) -> dict[int, Missing]:
+        if not any("=" in entry for entry in self.missing):
+            return dict.fromkeys(self.slots, missing_in("", self.missing))
         return {place: missing_in(self.names[place], self.missing) for place in self.slots}
 
     def _column(self, place: int, block: Block) -> Array:

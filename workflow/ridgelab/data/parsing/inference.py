@@ -22,6 +22,10 @@ MOST_DEFERRED = 200_000
 CODE = re.compile(r"[A-Z]([A-Z\d./ -].*)?\d.*")
 """A text such as A/5 21171 or C536379, which no measurement is written as."""
 
+SUFFIXED_CODE = re.compile(r"\d{4,}[A-Z]{1,2}")
+MOST_UNITS = 3
+"""85123A is a code too, among more different endings than K, M and B."""
+
 
 @dataclass(frozen=True)
 class Inference:
@@ -247,6 +251,8 @@ def _holds_codes(profile: Profile) -> bool:
     """Say whether whole numbers stand among many codes with letters, as tickets do."""
     texts = profile.not_numbers.texts
     codes = sum(bool(CODE.fullmatch(text)) for text in texts)
+    if len(profile.units) > MOST_UNITS:
+        codes += sum(bool(SUFFIXED_CODE.fullmatch(text)) for text in texts)
     has_fractions = sum(profile.marks.values()) > profile.not_numbers.count
     return codes > max(questions.MOST_LISTED, len(texts) / 2) and not has_fractions
 

@@ -56,6 +56,9 @@ class Profile:
     present: int = 0
     """The cells that are no gap of any kind."""
 
+    is_plain: bool = True
+    """Whether every cell is a number as a program would write it."""
+
     distinct: Counter[str] = field(default_factory=Counter)
     not_numbers: Sighting = field(default_factory=Sighting)
 
@@ -122,6 +125,8 @@ class Profile:
     @property
     def is_symbolic(self) -> bool:
         """Whether marks are its levels, as in 0, + and ++, and not gaps among its numbers."""
+        if self.is_plain:
+            return False
         marks = sum(is_mark(text) and not is_gap_word(text) for text in self.distinct)
         others = sum(not is_gap(text) for text in self.distinct)
         return marks > 0 and marks >= others
@@ -136,6 +141,7 @@ class Profile:
             if "." not in self.marks:
                 self._add_plain(cells)
         else:
+            self.is_plain = False
             present = cells.present
             self._add_dressed(cells, present)
             perhaps_dates |= 2 * self.not_numbers.count > self.present + present.sum()
@@ -230,5 +236,5 @@ def profiles(
 
 def _counts(texts: pa.Array) -> dict[str, int]:
     """Count the first few different texts."""
-    counted = pc.value_counts(texts.drop_null())[: FEW + 1].to_pylist()
-    return {each["values"]: each["counts"] for each in counted}
+    distinct, counts = pc.value_counts(texts.drop_null())[: FEW + 1].flatten()
+    return dict(zip(distinct.to_pylist(), counts.to_numpy().tolist(), strict=True))

@@ -74,6 +74,8 @@ def _given(place: int, table: Table, places: Places, split: str) -> Reading | No
         return Reading(CATEGORY) if places.declared[place] == "categorical" else None
     if place in table.row_names:
         return left_out(Reason.ROW_NAMES)
+    if pa.types.is_primitive(kind):
+        return None
     if pa.types.is_dictionary(kind):  # a categorical of pandas, or a factor of R
         return Reading(CATEGORY)
     is_bytes = kind == pa.binary_view() or any(test(kind) for test in BYTES)

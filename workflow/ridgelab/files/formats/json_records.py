@@ -59,6 +59,10 @@ def _frame(value: Any) -> pd.DataFrame | None:
     """Return the table in any of the shapes that pandas, R and web services write."""
     if _is_records(value):
         return pd.json_normalize(value)
+    if isinstance(value, list) and value and isinstance(value[0], list):
+        names, *rows = value
+        has_header = all(isinstance(name, str) for name in names)
+        return pd.DataFrame(rows, columns=names) if has_header else None
     if not isinstance(value, dict):
         return None
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):

@@ -1,5 +1,6 @@
 """The files of Stata, SPSS and SAS, read by ReadStat."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,10 +10,11 @@ import pandas as pd
 import pyreadstat
 
 from ridgelab.files.headers import loosely
+from ridgelab.files.missing import missing_in
 from ridgelab.files.source import SourceFile
 from ridgelab.files.table import Request, Table, as_format
 from ridgelab.files.typed import from_frame
-from ridgelab.notes import note
+from ridgelab.notes import note, warning
 
 SUFFIXES = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
 
@@ -25,6 +27,10 @@ READERS: dict[str, tuple[str, Callable[..., Any]]] = {
     ".xpt": ("SAS", pyreadstat.read_xport),
 }
 
+NO_ANSWER = re.compile(
+    r"(?i)(do ?n.t know|refus(ed|al)|no answer|not (applicable|asked|stated)|missing|dk|n/?a)\b.*"
+)
+
 
 @contextmanager
 def open_table(source: SourceFile, request: Request) -> Iterator[Table]:
@@ -34,13 +40,20 @@ def open_table(source: SourceFile, request: Request) -> Iterator[Table]:
         frame, about = read(str(source.path))
 
     labelled = []
+    unanswered: list[list[str]] = []
     for name, labels in about.variable_value_labels.items():
-        if name in frame and _is_category(name, frame[name], labels, request):
+        if name not in frame:
+            continue
+        if _is_category(name, frame[name], labels, request):
             frame[name] = _labelled(frame[name], labels)
             labelled.append(name)
+        else:
+            unanswered += _non_answers(name, frame[name], labels, request)
     notes = []
     if labelled and not request.has_model:
         notes.append(note("value_labels", columns=labelled))
+    if unanswered:
+        notes.append(warning("labelled_gaps", codes=unanswered))
     yield replace(from_frame(frame), notes=notes)
 
 
@@ -55,6 +68,17 @@ def _is_category(name: str, codes: pd.Series, labels: dict[Any, str], request: R
     if is_target and len(used) > 2:
         return False  # a rating, whose codes are in order
     return bool(used) and used <= labels.keys()
+
+
+def _non_answers(
+    name: str, codes: pd.Series, labels: dict[Any, str], request: Request
+) -> Iterator[list[str]]:
+    """Yield each code among a column's numbers that is labelled like "Refused", with its label."""
+    declared = missing_in(name, request.dialect.missing).codes
+    for code, label in labels.items():
+        is_fitted = not isinstance(code, str) and code not in declared and (codes == code).any()
+        if is_fitted and NO_ANSWER.fullmatch(label.strip()):
+            yield [name, f"{code:.10g}", label]
 
 
 def _labelled(codes: pd.Series, labels: dict[Any, str]) -> pd.Series:

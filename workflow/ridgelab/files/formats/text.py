@@ -77,6 +77,8 @@ def open_text(path: Path, request: Request) -> Iterator[IO[str]]:
     try:
         with _open_bytes(path) as raw, io.TextIOWrapper(raw, encoding) as text:
             yield text
+    except UnicodeEncodeError:
+        raise  # a reader's own, and no fault of the encoding
     except UnicodeError:
         raise InputError(
             f"{path.name} is not {encoding} text. Save it as UTF-8, or name its encoding, as in "

@@ -106,6 +106,17 @@ def value_labels(columns: list[str]) -> str:
 
 
 @_of_some_files
+def labelled_gaps(codes: list[tuple[str, str, str]]) -> str:
+    """Some numbers are labelled as no answer, but not declared missing. Each follows its column."""
+    described = [f"{code} in {name!r} means {quoted(label)}" for name, code, label in codes]
+    entries = [repr(f"{name}={code}") for name, code, _ in codes]
+    return (
+        f"By the file's labels, {listed(described, 3)}. Such codes were read as numbers; to make "
+        f"them gaps, add {listed(entries, 8)} to {setting('data.missing')}."
+    )
+
+
+@_of_some_files
 def skipped_title(texts: list[str]) -> str:
     """The header is not the first row."""
     return f"Skipped what stands above the table: {_texts(texts, 2)}."
