@@ -45,8 +45,9 @@ data:                         # The table or the recipe, and how its rows are sp
                               # like any level.
   reference: first            # The level that gets no dummy. A column with rare levels takes its
                               # commonest.
-  transform: none             # log fits the target's logarithm. Scores and predictions stay in its
-                              # own units.
+  transform: auto             # log fits the target's logarithm. auto does so only with
+                              # ridge.effects auto, where that predicts better. Scores and
+                              # predictions stay in its own units.
   family: auto                # The loss. auto is binomial for a target of two texts or booleans,
                               # and otherwise gaussian.
   test_fraction: auto         # The share of rows held out. auto is 0.3, and 0 for .npz. A test
@@ -86,6 +87,12 @@ data:                         # The table or the recipe, and how its rows are sp
                               # shape.
 
 ridge:                        # The penalty λ.
+  effects: linear             # curves: a curve for each number, and every level. pairs: those and
+                              # interactions. auto: the simplest of the three that is not clearly
+                              # beaten out of sample.
+  linear: []                  # With curves, the columns that keep one slope and join no pair.
+  pairs: auto                 # The pairs of columns to fit, such as [[age, sex]]. auto takes those
+                              # that the data supports.
   # One cached fit for each. Zero and negative values are allowed.
   lambdas: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 3, 4, 5,
             7, 10, 30, 100, 300, 1000]

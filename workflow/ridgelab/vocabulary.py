@@ -21,6 +21,10 @@ class Vocabulary:
         flag = key.rpartition(".")[2].replace("_", "-")
         return f"--{flag} {value} ({key})"
 
+    def with_curves(self) -> str:
+        """Say how to ask for a model that may have curves and pairs."""
+        return "`ridgelab fit`, or --effects auto"
+
     def table(self, name: str) -> str:
         """Name one of the result tables."""
         return f"the table {name}"
@@ -53,3 +57,8 @@ def choice(key: str, value: str) -> str:
 def result_table(name: str) -> str:
     """Name a result table for the present reader."""
     return _current.get().table(name)
+
+
+def with_curves() -> str:
+    """Say how the present reader asks for a model that may have curves and pairs."""
+    return _current.get().with_curves()

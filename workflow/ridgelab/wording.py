@@ -20,6 +20,7 @@ CRITERIA = {
     "hkb": "Hoerl–Kennard–Baldwin",
     "lawless_wang": "Lawless–Wang",
     "discrepancy": "the discrepancy principle",
+    "reml": "restricted likelihood",
     "fixed": "your choice",
     "test": "test rows",
 }

@@ -85,6 +85,7 @@ rule design:
         **SELECTION,
         call=setting(derived.data_call, "prepare"),
         unpenalized=setting("ridge.unpenalized"),
+        every_level=setting(derived.chooses_effects),
         copies=setting(sharding.copies),
         skipped=setting(sharding.skipped),
         key_only=setting(
@@ -97,7 +98,32 @@ rule design:
 
 
 # Under the config of some shards, this has the copies of those alone.
-ENCODED = COPIES + made_by(rules.design, "parts", "design", "units", "pieces").under(sharding.whole)
+STORED = COPIES + made_by(rules.design, "parts", "units", "pieces").under(sharding.whole)
+LINE = made_by(rules.design, "design")
+
+
+rule effects:
+    """Choose the terms and their penalties: the line, curves, or curves and pairs."""
+    input:
+        data=STORED + LINE,
+    output:
+        cached("effects", "design"),
+    log:
+        logged(),
+    priority: 1
+    resources:
+        mem_mb=4000,
+        runtime=60,
+    params:
+        call="ridge.effects.choice:choose",
+        wanted=setting(derived.effects),
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
+DESIGN = made_by(rules.design, "design", when=derived.keeps_linear)
+DESIGN += made_by(rules.effects, when=derived.chooses_effects)
+ENCODED = STORED + DESIGN.under(sharding.whole)
 SPAN = setting("span")
 
 

@@ -139,7 +139,7 @@ rule descent_table:
         rows=COPIES,
         pieces=made_by(rules.design, "pieces"),
         parts=made_by(rules.design, "parts"),
-        design=made_by(rules.design, "design"),
+        design=DESIGN,
         reduction=made_by(rules.reduction, when=derived.is_table),
     output:
         tables("descent_table", "descent", target="descent"),

@@ -8,6 +8,7 @@ rule diagnosis_table:
     """Say how ill-conditioned the data is, and which columns make it so."""
     input:
         **CHOSEN,
+        line=LINE,
     output:
         tables(
             "diagnosis_table",
@@ -133,6 +134,40 @@ rule intervals_table:
         run_step(input, output, params, wildcards, log)
 
 
+rule terms_table:
+    """Give each of the final model's terms with its penalty, and each column's importance."""
+    input:
+        **FINAL,
+    output:
+        tables("terms_table", "terms", "importance", target="ridge"),
+    log:
+        logged(),
+    localrule: True
+    params:
+        call="ridge.tables.terms:tables",
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
+rule effects_table:
+    """Give each column's effect in the final model, with its interval."""
+    input:
+        **FINAL,
+        assessments=ASSESSMENTS.under(derived.final),
+    output:
+        tables("effects_table", "effects", target="ridge", when=derived.chooses_effects),
+    log:
+        logged(),
+    localrule: True
+    params:
+        call="ridge.tables.effects:table",
+        errors=setting("ridge.errors"),
+        weighting=setting("data.weighting"),
+        level=setting("ridge.level"),
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
 rule identifiers:
     """Find the IDs of the rows that were assessed."""
     input:
@@ -175,7 +210,7 @@ rule scores_table:
         final=ASSESSMENTS.under(derived.final),
         data=FINAL["data"],
         fits=FINAL["fits"],
-        shards=made_by(rules.assess_shard, under=sharding.each).under(derived.final),
+        pool=made_by(rules.assessment, "pool").under(derived.final),
         on_intervals=made_by(rules.intervals_table, "notes"),
         ids=made_by(rules.identifiers, when=derived.is_table),
     output:

@@ -47,7 +47,9 @@ for figure_name, figure in FIGURES.items():
 rule model_page:
     """Write the model's page."""
     input:
-        tables=table("scores", "residuals", "model_notes", "intervals", "lambda_choices"),
+        tables=table("scores", "residuals", "model_notes", "intervals", "lambda_choices")
+        + table("terms", "importance")
+        + made_by(rules.effects_table, when=derived.chooses_effects),
         final=table(*MODEL_READS).under(derived.final),
     output:
         report(published("model_page", "model.html", target="model")[0], category="Model"),

@@ -141,7 +141,7 @@ rule assessment:
         paths=made_by(rules.path),
         shards=made_by(rules.assess_shard, under=sharding.each),
     output:
-        cached("assessment", "fits", "assessments"),
+        cached("assessment", "fits", "assessments", "pool"),
     log:
         logged(),
     threads: THREADS

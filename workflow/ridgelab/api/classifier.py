@@ -35,6 +35,9 @@ class RidgeClassifier(ClassifierMixin, Ridge):
         level: float = 0.95,
         cv: Any = None,
         data: Mapping[str, Any] | None = None,
+        effects: str = "linear",
+        linear: Sequence[str | int] = (),
+        pairs: str | Sequence[Sequence[str | int]] = "auto",
     ) -> None:
         self.lam = lam
         self.intercept = intercept
@@ -44,6 +47,9 @@ class RidgeClassifier(ClassifierMixin, Ridge):
         self.level = level
         self.cv = cv
         self.data = data
+        self.effects = effects
+        self.linear = linear
+        self.pairs = pairs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

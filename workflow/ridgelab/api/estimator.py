@@ -24,9 +24,10 @@ from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array
 from ridgelab.planning import derived
 from ridgelab.report.notes import sentences
+from ridgelab.ridge.effects.choice import Effects
 from ridgelab.ridge.in_memory import Regression
 from ridgelab.ridge.saved import Saved
-from ridgelab.ridge.tables import diagnosis, intervals, model, path, scores
+from ridgelab.ridge.tables import diagnosis, effects, intervals, model, path, scores, terms
 from ridgelab.vocabulary import speaking
 
 
@@ -41,6 +42,9 @@ class Ridge(BaseEstimator):
     level: float
     cv: Any
     data: Mapping[str, Any] | None
+    effects: str
+    linear: Sequence[str | int]
+    pairs: str | Sequence[Sequence[str | int]]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -70,6 +74,11 @@ class Ridge(BaseEstimator):
         """Return `lower` and `upper`, between which a new row's target falls at that level."""
         frame = self._new_rows(X)
         return self.model_.predict_interval(frame, level)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Split each row's linear predictor into the parts of its columns, which add up to it."""
+        frame = self._new_rows(X)
+        return self.model_.explain(frame)
 
     def summary(self) -> Summary:
         """Return λ, the scores, the coefficients and every warning, to print or to display."""
@@ -146,8 +155,17 @@ class Ridge(BaseEstimator):
             ],
             "errors": "auto" if self.errors == "cluster" else self.errors,
             "level": self.level,
+            "effects": self.effects,
+            "linear": [self._column("linear", each) for each in _as_list(self.linear)],
+            "pairs": self._pairs(),
         }
         return resolve({"data": data | keys, "ridge": ridge})
+
+    def _pairs(self) -> Any:
+        """Name the columns of each pair. Anything else is left for the config to refuse."""
+        if isinstance(self.pairs, str):
+            return self.pairs
+        return [[self._column("pairs", each) for each in _as_list(pair)] for pair in self.pairs]
 
     def _column(self, parameter: str, which: str | int) -> str:
         """Name a column that a parameter gives by its name or its position."""
@@ -168,6 +186,7 @@ class Ridge(BaseEstimator):
             standardize=bool(config.data.standardize),
             criterion=config.ridge.select,
             noise=derived.noise(config),
+            effects=Effects(**derived.effects(config)) if derived.chooses_effects(config) else None,
         )
         data = regression.data
         solver = regression.solver
@@ -202,6 +221,21 @@ class Ridge(BaseEstimator):
             self.intervals_ = found.intervals
             on_intervals = found.notes
 
+        described = terms.tables(data, solver, fits)
+        self.terms_ = described["terms"]
+        self.importance_ = described["importance"]
+        self.effects_ = None
+        if regression.effects:
+            self.effects_ = effects.table(
+                data,
+                solver,
+                fits,
+                assessments,
+                errors=config.ridge.errors,
+                weighting=config.data.weighting,
+                level=level,
+            )
+
         scored = scores.tables(
             data,
             fits,
@@ -213,6 +247,7 @@ class Ridge(BaseEstimator):
             family=data.family.name,
             word=list,
             on_intervals=on_intervals,
+            pool=regression.kept.pool,
         )
         self.scores_ = scored["scores"]
         self.residuals_ = scored["residuals"]

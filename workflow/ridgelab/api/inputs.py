@@ -15,7 +15,8 @@ from ridgelab.data.features.target import described, require_positive
 from ridgelab.data.linear_terms import linear_terms
 from ridgelab.data.parsing.scan import scan
 from ridgelab.data.parsing.survey import Survey
-from ridgelab.data.preparation import predictors_named, prepare
+from ridgelab.data.predictors import predictors_named
+from ridgelab.data.preparation import prepare
 from ridgelab.data.splits import Key, Partition
 from ridgelab.errors import InputError
 from ridgelab.families.registry import family_named
@@ -70,6 +71,7 @@ def dataset(x: pd.DataFrame, y: pd.DataFrame, weights: Any, config: Resolved) ->
         preparation=keys,
         missing=keys.missing,
         unpenalized=config.ridge.unpenalized,
+        every_level=derived.chooses_effects(config),
     )
     return Dataset(rows, prepared.parts, prepared.design, prepared.units)
 

@@ -19,7 +19,7 @@ from ridgelab.errors import InputError, listed
 from ridgelab.files.ambiguities import Problems
 from ridgelab.files.typed import open_frame
 from ridgelab.numerics.rows import Array
-from ridgelab.ridge import predict
+from ridgelab.ridge import explain, predict
 from ridgelab.ridge.saved import Saved
 
 MOST_NOTES = 5
@@ -102,6 +102,15 @@ class Model:
             )
             found = pd.concat(blocks)[[*self.saved.outputs, "note"]]
         return found.set_axis(frame.index)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Split each row's linear predictor into the parts of its columns, which add up to it.
+
+        With several targets, the columns have two levels, of which the first names the target.
+        """
+        frame = self._named(X)
+        blocks = explain.parts(self.saved, open_frame(frame), predict.dialect_for(self.saved, {}))
+        return pd.concat(blocks).set_axis(frame.index)
 
     def save(self, path: str | Path) -> None:
         """Write one Parquet file, for `load_model` and `ridgelab predict`."""

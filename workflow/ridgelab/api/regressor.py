@@ -31,6 +31,9 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
     level : of every interval.
     cv : a number of folds, one of scikit-learn's splitters, or a list of splits.
     data : keys of the config's section `data` on how to read X, such as {"missing": ["-200"]}.
+    effects : "linear", "curves", "pairs", or "auto" for the simplest that is not clearly beaten.
+    linear : with curves, the names or positions of columns that keep one slope.
+    pairs : "auto", or the pairs of columns to fit.
     """
 
     def __init__(
@@ -46,6 +49,9 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
         level: float = 0.95,
         cv: Any = None,
         data: Mapping[str, Any] | None = None,
+        effects: str = "linear",
+        linear: Sequence[str | int] = (),
+        pairs: str | Sequence[Sequence[str | int]] = "auto",
     ) -> None:
         self.lam = lam
         self.family = family
@@ -57,6 +63,9 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
         self.level = level
         self.cv = cv
         self.data = data
+        self.effects = effects
+        self.linear = linear
+        self.pairs = pairs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -87,8 +96,8 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
                 ensure_min_samples=2,
                 **ARRAYS,
             )
-        transform = "log" if self.log_target else "none"
-        self._learn(X, y, sample_weight, groups, family=self.family, transform=transform)
+        keys = {"transform": "log"} if self.log_target else {}
+        self._learn(X, y, sample_weight, groups, classes=(), family=self.family, **keys)
         self._as_column = np.ndim(y) == 2
         return self
 

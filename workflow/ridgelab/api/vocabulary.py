@@ -19,6 +19,7 @@ DATA_KEYS = [
     "folds",
     "split_seed",
     "weighting",
+    "transform",
 ]
 """The keys of the config's section `data` that the parameter `data` may hold."""
 
@@ -26,6 +27,9 @@ PARAMETERS = {
     "ridge.select": "lam",
     "ridge.unpenalized": "unpenalized",
     "ridge.errors": "errors",
+    "ridge.effects": "effects",
+    "ridge.linear": "linear",
+    "ridge.pairs": "pairs",
     "ridge.level": "level",
     "data.intercept": "intercept",
     "data.standardize": "standardize",
@@ -38,11 +42,14 @@ class _Estimator(Vocabulary):
         return PARAMETERS.get(key, key)
 
     def choice(self, key: str, value: str) -> str:
-        if key == "data.transform":
-            return f"log_target={value == 'log'}"
+        if (key, value) == ("data.transform", "log"):
+            return "log_target=True"
         if key in PARAMETERS:
             return f"{PARAMETERS[key]}={value!r}"
         return f"data={{{key.removeprefix('data.')!r}: {value!r}}}"
+
+    def with_curves(self) -> str:
+        return "effects='auto'"
 
     def table(self, name: str) -> str:
         return f"{name}_"

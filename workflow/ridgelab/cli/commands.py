@@ -6,11 +6,11 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from ridgelab import __version__
 from ridgelab.cli.launch import snakemake_arguments
-from ridgelab.config.schema import MISSING, Data
+from ridgelab.config.schema import MISSING, Data, Ridge
 from ridgelab.engine.fingerprint import workflow_folder
 from ridgelab.errors import InputError
 from ridgelab.files.ambiguities import COMMAND
@@ -28,7 +28,7 @@ RUN_FLAGS = (
     "family",
     "exposure",
 )
-"""The keys of the config's section `data` that only `run` has a flag for."""
+"""The keys of the config's section `data` that only `fit` and `run` have a flag for."""
 DIALECT_FLAGS = (
     "separator",
     "quote",
@@ -42,6 +42,8 @@ DIALECT_FLAGS = (
     "skip_bad_lines",
 )
 """Those that say how a file spells its table, which `predict` takes too."""
+ASKS_FOR_LINES = {"--verbose", "-n", "--dry-run", "--dryrun"}
+"""With one of these, `fit` shows what Snakemake says."""
 REPEATABLE = ("drop", "categorical", "numeric", "dates", "missing")
 
 
@@ -66,10 +68,38 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ridgelab {__version__}")
     parser.set_defaults(starts_snakemake=False)
     commands = parser.add_subparsers(dest="command", required=True)
+    _declare_fit(commands)
     _declare_run(commands)
     _declare_init(commands)
     _declare_predict(commands)
     return parser
+
+
+def _declare_fit(commands: Any) -> None:
+    fit = commands.add_parser(
+        "fit",
+        help="fit the model that predicts a table's column best, and write its page",
+        usage="ridgelab fit TABLE --target COLUMN [options] [any Snakemake option]",
+        description="Try a straight line, curves, and pairs of columns on TABLE, and keep the "
+        "simplest that predicts as well. TABLE may be a folder or several files.",
+        epilog="Set any other key with --config 'ridge.linear=[age]'. --verbose shows every job.",
+        allow_abbrev=False,
+    )
+    fit.set_defaults(perform=_fit, starts_snakemake=True)
+    _add_study_flags(fit)
+
+
+def _fit(arguments: argparse.Namespace) -> None:
+    options = snakemake_arguments(
+        data=_data_keys(arguments),
+        results=arguments.results,
+        others=arguments.others,
+        effects=arguments.effects,
+        fit=True,
+    )
+    from ridgelab.engine.internals import run_snakemake  # slow, and only this command needs it
+
+    run_snakemake(options, quietly=ASKS_FOR_LINES.isdisjoint(options))
 
 
 def _declare_run(commands: Any) -> None:
@@ -97,6 +127,7 @@ def _run(arguments: argparse.Namespace) -> None:
         results=arguments.results,
         others=arguments.others,
         synthetic=arguments.synthetic,
+        effects=arguments.effects,
     )
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
 
@@ -145,6 +176,11 @@ def _add_study_flags(command: argparse.ArgumentParser) -> None:
     )
     command.add_argument(
         "--results", metavar="DIR", help="where every output goes (default: results)"
+    )
+    command.add_argument(
+        "--effects",
+        choices=get_args(Ridge.model_fields["effects"].annotation),
+        help=" ".join(str(Ridge.model_fields["effects"].description).split()),
     )
     _add_data_flags(command, RUN_FLAGS + DIALECT_FLAGS)
 

@@ -18,12 +18,17 @@ DEFAULT_PROFILE = Path("profiles", "default")
 
 
 def snakemake_arguments(
-    data: dict[str, Any], results: str | None, others: list[str], synthetic: bool = False
+    data: dict[str, Any],
+    results: str | None,
+    others: list[str],
+    synthetic: bool = False,
+    effects: str | None = None,
+    fit: bool = False,
 ) -> list[str]:
     """Return the arguments to start Snakemake with.
 
     `data` holds the keys of that section which were given as flags, and `others` the words that
-    are no flags of ours.
+    are no flags of ours. `fit` makes the model's page, and lets the data choose its effects.
     """
     words = sort_words(others, has_target="target" in data)
     config_files = words.config_files
@@ -35,7 +40,13 @@ def snakemake_arguments(
             config_files = [str(last)]
 
     arguments = []
-    if settings := words.settings + _settings_of_flags(data, results):
+    settings = words.settings + _settings_of_flags(data, results)
+    if effects:
+        settings.append(f"ridge={{effects: {effects}}}")
+    if fit:
+        settings.insert(0, "ridge={effects: auto}")
+        words.rest.insert(0, "model")
+    if settings:
         arguments += ["--config", *settings]
     if config_files:
         arguments += ["--configfile", *config_files]

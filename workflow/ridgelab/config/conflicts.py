@@ -143,7 +143,7 @@ def _family_conflicts(data: Data) -> Iterator[str]:
         chosen = choice("data.family", data.family)
         if len(data.targets) > 1:
             yield f"{chosen} takes one target."
-        if data.transform != "none":
+        if data.transform == "log":
             yield f"{chosen} cannot be used with {choice('data.transform', data.transform)}."
     with_exposure = [name for name, family in by_name.items() if family.takes_exposure]
     if data.exposure is not None and data.family not in with_exposure:
@@ -155,8 +155,9 @@ def _ridge_conflicts(config: Config) -> Iterator[str]:
     data = config.data
     if config.ridge.errors == "cluster" and data.split not in ("group", "time"):
         yield "ridge.errors can be cluster only if data.split is group or time."
-    if data.path is None and (config.ridge.unpenalized or data.transform != "none"):
+    if data.path is None and (config.ridge.unpenalized or data.transform == "log"):
         yield "ridge.unpenalized and data.transform apply to a table, so data.path must name one."
+    yield from _of_effects(config)
 
 
 def _criterion_conflicts(config: Config) -> Iterator[str]:
@@ -213,3 +214,14 @@ def _grid_conflicts(config: Config) -> Iterator[str]:
             f"The grids ask for {jobs:,} jobs, and at most {MAX_JOBS:,} are allowed. Shorten "
             "descent.alphas, descent.betas or ridge.lambdas; for a dense map, raise atlas.points."
         )
+
+
+def _of_effects(config: Config) -> Iterator[str]:
+    ridge = config.ridge
+    effects = setting("ridge.effects")
+    if ridge.effects != "linear" and config.data.path is None:
+        yield f"{effects} applies to a table, so data.path must name one."
+    if ridge.pairs not in ("auto", []) and ridge.effects not in ("pairs", "auto"):
+        yield f"{setting('ridge.pairs')} needs {effects} to be pairs or auto."
+    if ridge.effects != "linear" and config.descent.start:
+        yield f"descent.start must be 0 unless {effects} is linear."

@@ -141,8 +141,9 @@ class Preparation(Section):
     column's average effect. keep treats them like any level."""
     reference: Literal["first", "commonest"] = "first"
     """The level that gets no dummy. A column with rare levels takes its commonest."""
-    transform: Literal["none", "log"] = "none"
-    """log fits the target's logarithm. Scores and predictions stay in its own units."""
+    transform: Literal["auto", "none", "log"] = "auto"
+    """log fits the target's logarithm. auto does so only with ridge.effects auto, where that
+    predicts better. Scores and predictions stay in its own units."""
     family: v.FamilyName = "auto"
     """The loss. auto is binomial for a target of two texts or booleans, and otherwise gaussian."""
 
@@ -178,6 +179,13 @@ class Data(Preparation, Dialect, Roles, Location):
 class Ridge(Section):
     """The penalty λ."""
 
+    effects: Literal["linear", "curves", "pairs", "auto"] = "linear"
+    """curves: a curve for each number, and every level. pairs: those and interactions. auto: the
+    simplest of the three that is not clearly beaten out of sample."""
+    linear: v.Names = []
+    """With curves, the columns that keep one slope and join no pair."""
+    pairs: v.Pairs = "auto"
+    """The pairs of columns to fit, such as [[age, sex]]. auto takes those that the data supports."""
     lambdas: v.Penalties = LAMBDAS
     """One cached fit for each. Zero and negative values are allowed."""
     select: v.Selection = "auto"

@@ -53,6 +53,8 @@ def resolve(raw: Mapping[str, Any]) -> Resolved:
             key: value for key, value in automatic.items() if getattr(section, key) == "auto"
         }
         sections[name] = section.model_copy(update=settled)
+    if config.data.transform == "auto" and config.ridge.effects != "auto":
+        sections["data"] = sections["data"].model_copy(update={"transform": "none"})
     if config.data.problem.name:
         sections["data"] = sections["data"].model_copy(update={"test_fraction": 0.0})
     if config.data.is_matrix and config.data.target is None:

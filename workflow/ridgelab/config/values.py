@@ -172,3 +172,7 @@ Eigenvalues = Annotated[
 ]
 Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_tab)]
 Sweep = Annotated[dict[str, list[Any]], BeforeValidator(_dotted), allows("keys, each with a list")]
+Pairs = Annotated[
+    Auto | list[Annotated[list[str], Field(min_length=2, max_length=2)]],
+    allows("auto, or a list of pairs of names"),
+]

@@ -12,6 +12,9 @@ import numpy as np
 from ridgelab.data import calendar
 from ridgelab.numerics.rows import Array
 
+FAR = 0.5
+"""A value is far outside the training data if it is beyond their range by this share of it."""
+
 AVERAGE = -1
 """The position of a level that has no effect of its own."""
 
@@ -48,6 +51,9 @@ class Column:
 
     unit: str = ""
     """What stood beside its numbers, such as "$"."""
+
+    held: bool = False
+    """Whether a value beyond `extent` counts as one at its end."""
 
     @property
     def label(self) -> str:

@@ -91,7 +91,7 @@ class Dataset:
             columns = self.design.columns
             terms = list(self.design.terms)
         outcome = replace(self.design.outcome, positive=(), log=False)
-        design = Design(["y"] * targets, columns, terms, outcome)
+        design = Design(["y"] * targets, columns, terms, outcome, tuning=self.design.tuning)
 
         exposure = None if self.units.exposure is None else self.units.exposure[rows.places]
         units = Units(ordered=self.units.ordered, exposure=exposure)
@@ -114,7 +114,7 @@ class Dataset:
     @property
     def is_wide(self) -> bool:
         """Whether it has so many features that it is fitted through a reduction."""
-        return len(self.design.features) > NARROW
+        return len(self.design.features) > NARROW and not self.design.tuning
 
     @property
     def width(self) -> int:

@@ -49,6 +49,14 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """What is known of a design whose terms were chosen, each with its own penalty."""
+
+    optimism: float
+    """The factor by which that choice flatters the deviance of rows that are left out."""
+
+
+@dataclass(frozen=True)
 class Design:
     """A stored matrix has a row for each predictor, then for each target, then the weights."""
 
@@ -69,6 +77,11 @@ class Design:
     id: str | None = None
     truth: Truth | None = None
 
+    tuning: Tuning | None = None
+
+    is_chosen: bool = False
+    """Whether the terms were chosen among others, and so may not follow from the columns."""
+
     notes: Sequence[Note] = ()
     """What a user should know about how the table was read."""
 
@@ -76,6 +89,13 @@ class Design:
     def features(self) -> list[str]:
         """The names of the features, term by term."""
         return [feature for term in self.terms for feature in term.features]
+
+    @property
+    def effects(self) -> str:
+        """The kind of model that this is: linear, curves or pairs."""
+        if not self.tuning:
+            return "linear"
+        return "pairs" if any(len(term.columns) > 1 for term in self.terms) else "curves"
 
     @cached_property
     def penalized(self) -> Array:
@@ -86,6 +106,13 @@ class Design:
     def standardized(self) -> Array:
         """Marks the features that are standardised, if the config asks for that."""
         return self._by_feature([term.standardized for term in self.terms])
+
+    @cached_property
+    def scales(self) -> Array:
+        """What each feature is divided by, if the terms have penalties of their own."""
+        return np.repeat(
+            [term.scale or 1.0 for term in self.terms], [term.width for term in self.terms]
+        )
 
     def _by_feature(self, marks: list[bool]) -> Array:
         return np.repeat(np.array(marks, bool), [term.width for term in self.terms])

@@ -20,7 +20,7 @@ def linear_terms(
     return [
         term
         for place, column in enumerate(columns)
-        for term in _of_column(column, place, penalized=column.name not in unpenalized)
+        for term in terms_of_column(column, place, penalized=column.name not in unpenalized)
     ]
 
 
@@ -29,7 +29,8 @@ def linear_width(columns: Sequence[Column]) -> int:
     return sum(term.width for term in linear_terms(columns))
 
 
-def _of_column(column: Column, place: int, penalized: bool) -> Iterator[Term]:
+def terms_of_column(column: Column, place: int, penalized: bool) -> Iterator[Term]:
+    """Yield those of the column at some place."""
     if column.levels is None:
         assert not isinstance(column.mean, list)
         yield Slope(

@@ -20,14 +20,13 @@ from ridgelab.data.parsing.column_types import NUMBER
 from ridgelab.data.parsing.survey import Survey
 from ridgelab.data.parsing.union import united
 from ridgelab.data.pieces import Piece, Stored
+from ridgelab.data.predictors import predictors_named
 from ridgelab.data.shards.views import View, gathered
 from ridgelab.data.splits import Partition
 from ridgelab.errors import InputError
-from ridgelab.files.headers import Header
 from ridgelab.notes import NOTE, WARNING, Note, warning
 from ridgelab.numerics.blocks import NARROW, require_size
 from ridgelab.numerics.rows import Array, Truth
-from ridgelab.vocabulary import setting
 
 LARGE = 20_000_000
 """A table of more values than this, all of them numbers and present, is not read again here."""
@@ -52,6 +51,7 @@ def prepare(
     preparation: Preparation,
     missing: list[str],
     unpenalized: Sequence[str] = (),
+    every_level: bool = False,
     labels: Sequence[str] = (),
     views: Sequence[View | None] = (),
     copies: Sequence[str] = (),
@@ -75,7 +75,9 @@ def prepare(
     training_rows = int((parts >= 0).sum())
     observed = _observed(rows, parts, survey, chosen, views)
     for field, seen in zip(chosen.predictors, observed, strict=True):
-        own, codes = columns_of(field, seen, training_rows, chosen.as_gaps, preparation)
+        own, codes = columns_of(
+            field, seen, training_rows, chosen.as_gaps, preparation, every_level
+        )
         by_predictor[field.name] = own
         if codes is not None:
             positions[len(slots)] = codes
@@ -124,25 +126,6 @@ def prepare(
     numbers = survey.rows[:0] if labels and len(survey.rows) == survey.total else survey.rows
     units = replace(partition.units(numbers, survey.key), exposure=survey.exposure)
     return Prepared(parts, design, units, survey.pieces, design.truth, report.accounts())
-
-
-def predictors_named(
-    key: str, names: Sequence[str], columns: Numbers | list[Column], sources: list[str]
-) -> list[str]:
-    """Find the predictors that a config key names, among the table's columns."""
-    if not names:
-        return []
-    header = Header(sources)
-    predictors = {column.name for column in columns if column.is_used}
-    found = []
-    for name in names:
-        places = header.matches(name)
-        if not places:
-            raise InputError(f"{setting(key)}: {header.lacks(name)}")
-        if sources[places[0]] not in predictors:
-            raise InputError(f"{setting(key)} names {name!r}, which is no predictor of this model.")
-        found.append(sources[places[0]])
-    return found
 
 
 def _is_plain(chosen: Selection) -> bool:

@@ -56,6 +56,10 @@ def reporting(log: str, context: str = "") -> Iterator[None]:
         raise
 
 
+quiet = threading.Event()
+"""Set if the terminal is to show only progress and the answer, and none of Snakemake's lines."""
+
+
 class Console(logging.Filter):
     """Filters Snakemake's lines. If `terse`, a bar stands for those on jobs.
 
@@ -103,7 +107,7 @@ class Console(logging.Filter):
             return not (refusals and self.terse)
         if not self.terse:
             return True
-        if event == "run_info":
+        if event == "run_info" and not quiet.is_set():
             say(_figures_together(str(record.msg)))
             return False
         return not (event in CHATTER or str(record.msg).startswith(ROUTINE))

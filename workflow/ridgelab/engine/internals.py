@@ -7,6 +7,7 @@ ask for some of this, but would override a site's own, and would not reach a mod
 
 import gc
 import io
+import logging
 import os
 import sys
 import weakref
@@ -17,14 +18,14 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from snakemake.executors.local import Executor
-from snakemake.logging import logger
+from snakemake.logging import ColorizingTextHandler, logger
 from snakemake.pathvars import PATHVAR_REGEX
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 from snakemake_interface_scheduler_plugins.registry import SchedulerPluginRegistry
 
 from ridgelab.engine.atomic import use_own_scratch_files
 from ridgelab.engine.cluster import Submissions
-from ridgelab.engine.console import Console
+from ridgelab.engine.console import Console, quiet
 from ridgelab.engine.dag import DagHooks
 from ridgelab.engine.fingerprint import workflow_folder
 from ridgelab.engine.guests import Guests, is_copy
@@ -216,3 +217,17 @@ class Host:
         self.running[future] = job.rule.name
         future.add_done_callback(self.running.pop)
         return future
+
+
+def run_snakemake(arguments: list[str], quietly: bool) -> None:
+    """Run Snakemake in this process, and exit. Its warnings and errors are shown in any case."""
+    from snakemake.cli import main
+
+    def emit_if_amiss(emit: Callable[..., None], handler: Any, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            emit(handler, record)
+
+    if quietly:
+        quiet.set()
+        wrap(ColorizingTextHandler, "emit", emit_if_amiss)
+    main(arguments)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from ridgelab.engine.atomic import SIGNATURE, replacing
 from ridgelab.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """The newest that can be read. A table is of format 1 unless its `attrs` say otherwise."""
 Tables = dict[str, pd.DataFrame]
 

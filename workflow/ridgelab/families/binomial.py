@@ -27,6 +27,7 @@ class Binomial(Family):
         introduction="The model is logistic, for the probability that {target} is {yes} and not "
         "{no}.",
         suggestion="is 0 or 1, and was fitted as a plain number. For probabilities, try",
+        factor="the odds",
         separated="the classes",
     )
     other_tools = OtherTools(sklearn="LogisticRegression", glmnet='"binomial"')

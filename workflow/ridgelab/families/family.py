@@ -32,6 +32,9 @@ class Words:
     separated: str = "some rows"
     """What a column sets apart, if the fit with no penalty then has no finite coefficients."""
 
+    factor: str = ""
+    """What the exponential of an effect multiplies, such as "the odds", if the link makes it so."""
+
     loss: str = "deviance"
     unpenalised: str = "the fit with no penalty"
 

@@ -34,6 +34,7 @@ class Poisson(Family):
         introduction="The model is Poisson, for the rate of {target}{per_exposure}.",
         requirement="a count cannot be negative",
         suggestion="was fitted as a plain number. If it is a count, try",
+        factor="the rate",
         separated="some rows with a count of 0",
     )
     other_tools = OtherTools(sklearn="PoissonRegressor", glmnet='"poisson"')

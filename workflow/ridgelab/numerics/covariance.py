@@ -30,6 +30,9 @@ class Influence:
 
     freedom: float = np.inf
 
+    bias_root: Array | None = None
+    """The root of what shrinking is expected to add, if the penalty is the coefficients' prior."""
+
 
 @dataclass(frozen=True)
 class Covariance:

@@ -115,7 +115,36 @@ def unused_by_source(config: Config, step: str) -> list[str]:
         return ["table", "recipe"] if step == "data" else []
     if step == "data":
         return ["table", "source", "dialect", "roles"]
-    return ["rows", "views", "preparation", "missing", "unpenalized", "copies", "labels"]
+    return [
+        "rows",
+        "views",
+        "preparation",
+        "missing",
+        "unpenalized",
+        "every_level",
+        "copies",
+        "labels",
+    ]
+
+
+def chooses_effects(config: Config) -> bool:
+    """Say whether a step chooses the terms."""
+    return config.ridge.effects != "linear"
+
+
+def keeps_linear(config: Config) -> bool:
+    """Say whether the terms are linear, as the design gives them."""
+    return not chooses_effects(config)
+
+
+def effects(config: Config) -> dict[str, Any]:
+    """Return the settings that the choice of terms depends on."""
+    return config.ridge.model_dump(include={"effects", "linear", "pairs"}) | {
+        "may_take_log": config.data.transform == "auto",
+        "counts": config.data.weighting == "counts",
+        "intercept": config.data.intercept,
+        "standardize": config.data.standardize,
+    }
 
 
 def saving(config: Config) -> dict[str, Any]:

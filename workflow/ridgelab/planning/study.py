@@ -10,7 +10,7 @@ from ridgelab.config import sweep
 from ridgelab.config.schema import Config, Resolved
 from ridgelab.config.validate import resolve
 from ridgelab.engine import internals
-from ridgelab.engine.console import refusing, reporting
+from ridgelab.engine.console import quiet, refusing, reporting
 from ridgelab.engine.fingerprint import LIBRARIES, Code, digest, version
 from ridgelab.engine.jobs import run_job
 from ridgelab.engine.loading import load
@@ -164,8 +164,8 @@ class Study:
             publish(Path(input[0]), Path(output[0]))
 
     def succeed(self) -> None:
-        """Print the summary, if the run has published anything."""
-        if not self.publisher.has_published:
+        """Print the summary, if the run has published anything or would otherwise say nothing."""
+        if not self.publisher.has_published and not quiet.is_set():
             return
         files = self.plan.files("design", self.config, member={})
         (design,) = (file for file in files if file.name == "design.parquet")

@@ -112,6 +112,6 @@ def _as_data(value: Any) -> Markup:
     return Markup(text.replace("<", "\\u003c"))
 
 
-def rounded(values: Any) -> list[float]:
-    """Keep six digits, which are more than a chart can show, and a third of the bytes."""
-    return [float(f"{value:.6g}") for value in np.asarray(values, float).tolist()]
+def rounded(values: Any, digits: int = 6) -> list[float]:
+    """Keep a few digits. Six are more than a chart can show, and a third of the bytes."""
+    return [float(f"{value:.{digits}g}") for value in np.asarray(values, float).tolist()]

@@ -37,16 +37,18 @@ class Plot:
     height: int = 340
 
 
-def _axis(title: str, **settings: Any) -> Json:
+def axis(title: str, **settings: Any) -> Json:
+    """Return an axis with a title."""
     return {"title": {"text": title}, **settings}
 
 
-def _spec(traces: list[Json], x: Json, y: Json, **layout: Any) -> Json:
+def spec_of(traces: list[Json], x: Json, y: Json, **layout: Any) -> Json:
+    """Return what Plotly draws."""
     defaults = {"xaxis": x, "yaxis": y, "showlegend": len(traces) > 1}
     return {"data": traces, "layout": defaults | layout}
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Escape a user's text, since Plotly reads tags and entities in its labels."""
     return escape(printable(text), quote=False)
 
@@ -78,19 +80,19 @@ def coefficients(effects: pd.DataFrame, unit: str) -> Plot:
         },
         "mode": "markers",
         "hovertext": [
-            f"{_plain(row.feature)}<br>{number(row.standardised)}" for row in top.itertuples()
+            f"{plain(row.feature)}<br>{number(row.standardised)}" for row in top.itertuples()
         ],
         "hoverinfo": "text",
         "marker": {"size": 8},
     }
-    names = _axis(
+    names = axis(
         "",
         tickvals=places,
-        ticktext=[_plain(name) for name in distinct(top.feature.tolist(), 30)],
+        ticktext=[plain(name) for name in distinct(top.feature.tolist(), 30)],
         range=[len(top) - 0.5, -0.5],
         zeroline=False,
     )
-    spec = _spec([points], _axis("standardised coefficient", rangemode="tozero"), names)
+    spec = spec_of([points], axis("standardised coefficient", rangemode="tozero"), names)
 
     title = "Effects, with their intervals" if top.low.notna().any() else "Effects"
     caption = f"The change in {unit} when a feature rises by one standard deviation."
@@ -118,8 +120,8 @@ def paths(trace: pd.DataFrame, effects: pd.DataFrame, path: pd.DataFrame, lam: f
     weights = kept.pivot(index="lambda", columns="feature", values="weight")
     lines = _path_lines(top, weights) if len(weights) else []
 
-    x = _axis("λ", **LOG)
-    y = _axis("standardised coefficient")
+    x = axis("λ", **LOG)
+    y = axis("standardised coefficient")
     reach = 2.5 * float(top.standardised.abs().max())
     highest = max((abs(value) for line in lines for value in line["y"]), default=0)
     if 0 < 4 * reach < highest:  # wild weights at small λ would flatten the rest
@@ -130,7 +132,7 @@ def paths(trace: pd.DataFrame, effects: pd.DataFrame, path: pd.DataFrame, lam: f
     caption = f"How the {len(top)} largest effects shrink as the penalty grows."
     if lam > 0:
         caption += " The dotted line is our λ."
-    return Plot("Their paths over λ", caption, _spec(lines, x, y, shapes=_marker(lam)), height=440)
+    return Plot("Their paths over λ", caption, spec_of(lines, x, y, shapes=_marker(lam)), height=440)
 
 
 def _path_lines(top: pd.DataFrame, weights: pd.DataFrame) -> list[Json]:
@@ -140,7 +142,7 @@ def _path_lines(top: pd.DataFrame, weights: pd.DataFrame) -> list[Json]:
         line: Json = {
             "x": rounded(weights.index),
             "y": rounded(weights[row.feature] * row.deviation / row.scale),
-            "name": _plain(names[place]),
+            "name": plain(names[place]),
             "mode": "lines",
             "hoverlabel": {"namelength": -1},
         }
@@ -175,12 +177,12 @@ def penalty(path: pd.DataFrame, chosen: pd.Series, log: bool) -> Plot:
         shapes.append({"type": "rect", "x0": low, "x1": high, **FULL_HEIGHT, **shading})
         caption += " In the shaded band, λ does about as well as the best."
 
-    y = _axis(measure)
+    y = axis(measure)
     values = [value for line in lines for value in line["y"] if math.isfinite(value)]
     ceiling = 1.3 * max((line["y"][-1] for line in lines), default=0)
     if 0 < ceiling < max(values, default=0):  # huge errors at small λ would flatten the rest
         y["range"] = [0.9 * min(values), ceiling]
-    spec = _spec(lines, _axis("λ", **LOG), y, shapes=shapes, showlegend=True)
+    spec = spec_of(lines, axis("λ", **LOG), y, shapes=shapes, showlegend=True)
     return Plot("Error against λ", caption, spec)
 
 
@@ -203,7 +205,7 @@ def _dots(rows: pd.DataFrame, heights: Any) -> Json:
     names = [f"row {row:,}" for row in rows.row]
     if "id" in rows:
         ids = rows.id.fillna("")
-        names = [f"{name}: {_plain(id[:60])}" for name, id in zip(names, ids, strict=True)]
+        names = [f"{name}: {plain(id[:60])}" for name, id in zip(names, ids, strict=True)]
     return {
         "x": rounded(rows.predicted),
         "y": rounded(heights),
@@ -216,7 +218,7 @@ def _dots(rows: pd.DataFrame, heights: Any) -> Json:
 
 def _against_actual(rows: pd.DataFrame, is_thinned: bool) -> Plot:
     diagonal = _diagonal(*rounded([rows.actual.min(), rows.actual.max()]))
-    spec = _spec([_dots(rows, rows.actual)], _axis("predicted"), _axis("actual"), shapes=diagonal)
+    spec = spec_of([_dots(rows, rows.actual)], axis("predicted"), axis("actual"), shapes=diagonal)
     caption = "Each row is predicted by a fit that has not seen it."
     if is_thinned:
         caption += f" Shown are {len(rows):,} rows, the worst among them."
@@ -230,7 +232,7 @@ def _residuals(rows: pd.DataFrame, family: Family) -> Plot:
     name = "actual − predicted"
     if not family.is_quadratic:
         name = f"({name}) / expected spread"
-    spec = _spec([_dots(rows, misses)], _axis("predicted"), _axis(name))
+    spec = spec_of([_dots(rows, misses)], axis("predicted"), axis(name))
     caption = "A curve suggests an effect that is not linear, and a funnel errors of unequal size."
     return Plot("Residuals", caption, spec)
 
@@ -240,10 +242,10 @@ def _calibration(rows: pd.DataFrame) -> Plot:
     ranks = rows.predicted.rank(method="first") - 1
     means = rows.groupby(ranks * bins // len(rows))[["predicted", "actual"]].mean()
     curve = {"x": rounded(means.predicted), "y": rounded(means.actual), "mode": "lines+markers"}
-    spec = _spec(
+    spec = spec_of(
         [curve],
-        _axis("predicted probability"),
-        _axis("share that were yes"),
+        axis("predicted probability"),
+        axis("share that were yes"),
         shapes=_diagonal(0, 1),
     )
     caption = (
@@ -260,6 +262,6 @@ def _by_class(rows: pd.DataFrame) -> Plot:
     for value, name in enumerate(("actually no", "actually yes")):
         counts, _ = np.histogram(rows.predicted[rows.actual == value], edges)
         bars.append({"type": "bar", "x": middles, "y": counts, "name": name})
-    spec = _spec(bars, _axis("predicted probability"), _axis("rows"))
+    spec = spec_of(bars, axis("predicted probability"), axis("rows"))
     caption = "A yes far to the left, or a no far to the right, is a large error."
     return Plot("Residuals, by class", caption, spec)

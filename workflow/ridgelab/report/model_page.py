@@ -10,16 +10,19 @@ from ridgelab.engine.tables import Tables
 from ridgelab.families.family import Family
 from ridgelab.families.registry import family_named
 from ridgelab.notes import NOTE, WARNING, warning
-from ridgelab.report import html, model_charts, model_tables, recipes, verdict
+from ridgelab.report import effect_charts, html, model_charts, model_tables, recipes, verdict
 from ridgelab.report.answers import conditioning
 from ridgelab.report.cautions import main_warnings
 from ridgelab.report.comparison import headline
 from ridgelab.report.fit_checks import one_row_decides
 from ridgelab.report.notes.sentences import sentence
 from ridgelab.ridge.targets import of_target
-from ridgelab.wording import capitalised, digits_of, number
+from ridgelab.wording import capitalised, digits_of, number, short
 
 TEMPLATE = Path(__file__).with_name("model_page_assets") / "model.html"
+ON_THE_MODEL = ["effects_chosen", "only_the_line", "log_chosen"]
+"""The codes of the notes that say which kind of model was chosen."""
+
 MOST_TARGETS = 12
 
 MOST_SHARING_POINTS = 4
@@ -53,7 +56,7 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
 
     inflated = model_tables.inflated(tables["features"])
     worries = main_warnings(tables).text.tolist()
-    if inflated.total:
+    if inflated.total and study.effects == "linear":
         note = warning("inflated_features", count=inflated.total, total=len(tables["features"]))
         worries.append(sentence(note))
 
@@ -68,6 +71,7 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
         study=study.to_dict(),
         family=family,
         introduction=data_notes.text[data_notes.code == "family"].tolist(),
+        chosen=data_notes.text[data_notes.code.isin(ON_THE_MODEL)].tolist(),
         names=names,
         targets=targets,
         overview=overview,
@@ -86,7 +90,7 @@ def _done_to_the_data(notes: pd.DataFrame) -> list[str]:
     codes = notes.code
     changes = codes.isin(["rows_dropped", "gaps_filled"]) | codes.str.startswith("left_out")
     warned = notes[(notes.level == WARNING) & changes]
-    noted = notes[(notes.level == NOTE) & ~codes.isin(["family", "random_split"])]
+    noted = notes[(notes.level == NOTE) & ~codes.isin(["family", "random_split", *ON_THE_MODEL])]
     return [*warned.text, *noted.text]
 
 
@@ -98,19 +102,31 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
     lam = float(chosen["lambda"])
     is_log = study["transform"] == "log"
     unit = "the logarithm of the target" if is_log else family.words.scale
-    effects = model_tables.effects(tables["intervals"], tables["features"])
+    terms = tables["terms"]
     scores = tables["scores"].drop(columns="target", errors="ignore")
     most_points = model_charts.MOST_POINTS // min(sharing, MOST_SHARING_POINTS)
     recipe = recipes.Recipe(
         family=family,
         lam=lam,
         intercept=bool(study.intercept),
-        features=int(study.p),
+        features=int(study.fitted_features),
         target=place,
-        unpenalised=np.flatnonzero(~tables["features"].penalized).tolist(),
+        unpenalised=np.flatnonzero(~terms.penalized.repeat(terms.features)).tolist(),
     )
-    return {
+    parts = _of_a_line(tables, family, unit, sharing) if study.effects == "linear" else {}
+    effects = []
+    if "effects" in tables:
+        factor = study.target if is_log else family.words.factor
+        title = f"factor on {factor}" if factor else f"effect on {study.target}"
+        scale = effect_charts.Scale(model_charts.plain(short(title, 40)), is_factor=bool(factor))
+        effects = list(
+            effect_charts.effects(tables["effects"], tables["importance"], scale, sharing)
+        )
+    return parts | {
         "name": study.target,
+        "importance": effect_charts.importance(tables["importance"], unit),
+        "effects": effects,
+        "terms": model_tables.terms(terms),
         "headline": _headline(scores, judged=not one_row_decides(tables, study.target)),
         "lam": lam,
         "trained_lam": verdict.selected_of(tables["trained_choices"])["lambda"],
@@ -120,15 +136,28 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "scores": model_tables.scores("scores", scores, family),
         "unit": unit,
         "errors": tables["intervals"].method.iloc[0],
-        "effects": model_charts.coefficients(effects, unit),
-        "paths": model_charts.paths(tables["ridge_trace"], effects, tables["lambda_path"], lam),
-        "coefficients": model_tables.coefficients(effects, family, html.MOST_ROWS // sharing),
-        "curve": model_charts.penalty(tables["lambda_path"], chosen, is_log),
-        "criteria": model_tables.criteria(choices),
         "plots": model_charts.errors(tables["residuals"], family, most_points),
         "worst": model_tables.worst_rows(tables["residuals"]),
         "python": recipes.in_scikit_learn(recipe),
         "r": recipes.in_glmnet(recipe),
+    }
+
+
+def _of_a_line(tables: Tables, family: Family, unit: str, sharing: int) -> dict[str, Any]:
+    """Gather the parts that need one penalty, and coefficients that can be read one by one."""
+    choices = tables["lambda_choices"]
+    chosen = verdict.selected_of(choices)
+    path = tables["lambda_path"]
+    is_log = tables["diagnosis"]["transform"].iloc[0] == "log"
+    estimates = model_tables.effects(tables["intervals"], tables["features"])
+    return {
+        "largest": model_charts.coefficients(estimates, unit),
+        "paths": model_charts.paths(
+            tables["ridge_trace"], estimates, path, float(chosen["lambda"])
+        ),
+        "coefficients": model_tables.coefficients(estimates, family, html.MOST_ROWS // sharing),
+        "curve": model_charts.penalty(path, chosen, is_log),
+        "criteria": model_tables.criteria(choices),
     }
 
 

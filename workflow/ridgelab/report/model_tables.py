@@ -79,6 +79,12 @@ def coefficients(table: pd.DataFrame, family: Family, most: int) -> Table:
     return tabulated("coefficients", table, headings, most=most)
 
 
+def terms(table: pd.DataFrame) -> Table:
+    """List the terms, with those first that use the most degrees of freedom."""
+    headings = {"term": "term", "kind": "kind", "lambda": "its penalty", "df": "degrees of freedom"}
+    return tabulated("terms", table.sort_values("df", ascending=False), headings, most=300)
+
+
 def criteria(choices: pd.DataFrame) -> Table:
     """Show the λ of each criterion that has one."""
     headings = {

@@ -24,10 +24,11 @@ from ridgelab.wording import counted, joined, number, printable
 MOST_LINES = 12
 MOST_TARGETS = 3
 
+MOST_IMPORTANT = 5
 LEAST_WARNINGS = 3
 """So many lines are left for warnings, however long the answers are."""
 
-READ = [*REPORT_READS, "sweep_descent", "columns"]
+READ = [*REPORT_READS, "sweep_descent", "columns", "importance"]
 PAGES = ["model.html", "report.html"]
 
 ROUTINE = ["random_split", "categories", "rare_levels"]
@@ -43,7 +44,7 @@ def summarise(results: Path, wanted: list[str], design: Path) -> str:
     paths = {name: f"tables/{name}.parquet" for name in READ}
     tables = {name: read_table(results / path) for name, path in paths.items() if path in present}
     pages = [results / page for page in PAGES if page in present]
-    lines = list(_answers(tables))
+    lines = list(_answers(tables, present))
 
     warnings = _warnings(tables, design)
     shown = warnings
@@ -68,7 +69,7 @@ def _warnings(tables: Tables, design: Path) -> list[str]:
     return every.drop_duplicates(["code", "fields"]).text.tolist()
 
 
-def _answers(every: Tables) -> Iterator[str]:
+def _answers(every: Tables, present: set[str]) -> Iterator[str]:
     tables = of_first(every)
     if "diagnosis" in tables and "data_notes" in tables:
         yield " ".join(_on_the_data(tables))
@@ -77,9 +78,12 @@ def _answers(every: Tables) -> Iterator[str]:
         yield f"Which λ? {' '.join(_on_the_penalty(tables))}"
     if "scores" in every:
         yield from _on_the_scores(every["scores"])
+    if "importance" in tables and "tables/effects.parquet" in present:
+        names = [repr(name) for name in tables["importance"].column[:MOST_IMPORTANT]]
+        yield f"What matters most? {joined(names)}."
     if "model_notes" in tables:
         notes = tables["model_notes"]
-        yield from notes.text[(notes.code == "try_family") & (notes.level == NOTE)]
+        yield from notes.text[notes.code.isin(["try_family", "try_curves"])]
     if "tuned" in tables and "objective" in tables and (advice := next(of_tuning(tables), None)):
         yield f"Which line search? {advice}"
     if "descent" in tables:

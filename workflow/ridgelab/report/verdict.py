@@ -6,6 +6,7 @@ import pandas as pd
 
 from ridgelab.families.family import OtherTools
 from ridgelab.report.comparison import Comparison, comparisons, headline, measure_of
+from ridgelab.ridge.path import LIKELIHOOD
 from ridgelab.wording import capitalised, counted, digits_of, joined, label, number
 
 SCORED_ON = {
@@ -36,6 +37,11 @@ def chosen_penalty(choices: pd.DataFrame) -> str:
     """Say which λ was chosen, and by what."""
     selected = selected_of(choices)
     criterion = label(selected.criterion)
+    if selected.criterion == LIKELIHOOD:
+        return (
+            f"Each term has its own penalty, by {criterion}. Together they leave "
+            f"{number(selected.df, 3)} effective degrees of freedom."
+        )
     if selected.criterion == "loo" and _is_by_deviance(choices):
         criterion = f"approximate {criterion}"
     return (
@@ -61,9 +67,9 @@ def penalty_elsewhere(choices: pd.DataFrame, tools: OtherTools | None = None) ->
 
     With the family's `tools`, one that cannot fit the model is left out.
     """
-    if not _is_by_deviance(choices):
-        return
     selected = selected_of(choices)
+    if not _is_by_deviance(choices) or selected.criterion == LIKELIHOOD:
+        return
     known = selected.dropna()
     values = []
     if tools is None or tools.sklearn:

@@ -1,30 +1,27 @@
 """What the model predicts for rows that it has not seen. Scores and intervals start from this."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ridgelab.data.dataset import Dataset
-from ridgelab.data.shards import thinning
 from ridgelab.data.shards.passes import Span, on_shard, over_shards
 from ridgelab.families.family import Family
-from ridgelab.numerics import resample
 from ridgelab.numerics.out_of_sample import mean_of_others
-from ridgelab.numerics.rows import TEST, Array, Rows, stack
+from ridgelab.numerics.rows import TEST, Array
 from ridgelab.numerics.smearing import Smearing
 from ridgelab.numerics.spread import Errors
 from ridgelab.ridge.kept_rows import KeptRows, keep_rows
+from ridgelab.ridge.optimism import without_optimism
 from ridgelab.ridge.path import Criterion, Paths
 from ridgelab.ridge.selection import chosen_fits
 from ridgelab.ridge.solvers.solver import Fits, Folds, Solver
 
 MODELS = ("ridge", "least_squares", "mean")
 """What the tables call the three models that are compared."""
-
-TRIAL_ROWS = 5000
-"""About this many rows are used to try another model."""
 
 
 @dataclass(frozen=True)
@@ -163,36 +160,30 @@ Assessments = tuple[Assessment, ...]
 def assess_shard(
     data: Dataset, solver: Solver, folds: Folds, paths: Paths, criterion: Criterion, span: Span
 ) -> KeptRows | None:
-    """Predict one shard's rows, keep some, and on the way thin them for trials."""
-    stride = thinning.stride_for(data, TRIAL_ROWS)
-    thinned: list[Rows] = []
-
-    def thinning_on_the_way(blocks: Iterable[Rows]) -> Iterator[Rows]:
-        for block in blocks:
-            seed = span[0] + len(data.pieces) * len(thinned)
-            thinned.append(resample.thin([block], stride, seed))
-            yield block
+    """Predict one shard's rows, and keep some."""
 
     def predict(shard: Dataset) -> KeptRows:
         fits = chosen_fits(data, solver, paths, criterion)
-        predictor = solver.out_of_sample(data, folds, fits)
-        kept = keep_rows(data, thinning_on_the_way(shard), predictor, seed=span[0])
-        return replace(kept, pool=stack(thinned))
+        return keep_rows(data, shard, solver.out_of_sample(data, folds, fits), seed=span[0])
 
     return on_shard(data, span, predict)
 
 
-def assess(
+def predict_rows(
     data: Dataset, solver: Solver, folds: Folds, fits: Fits, shards: Sequence[KeptRows | None] = ()
-) -> Assessments:
-    """Predict each row from a fit that has not seen it."""
+) -> KeptRows:
+    """Predict each row from a fit that has not seen it, and keep as many as scores need."""
 
     def predict(whole: Dataset) -> KeptRows:
         return keep_rows(data, whole, solver.out_of_sample(data, folds, fits), seed=0)
 
-    kept = KeptRows.joined(over_shards(data, shards, predict))
+    return KeptRows.joined(over_shards(data, shards, predict))
+
+
+def assess(data: Dataset, solver: Solver, fits: Fits, kept: KeptRows) -> Assessments:
+    """Gather each target's predictions out of sample."""
     units = data.units
-    return tuple(
+    plain = tuple(
         Assessment(
             family=data.family,
             log=data.design.outcome.log,
@@ -216,6 +207,17 @@ def assess(
         )
         for target, fit in enumerate(fits)
     )
+    tuning = data.design.tuning
+    return tuple(_honest(each, tuning.optimism) for each in plain) if tuning else plain
+
+
+def _honest(found: Assessment, optimism: float) -> Assessment:
+    rows = (found.parts != TEST) & ~np.isnan(found.predicted[0])
+    predicted = found.predicted.copy()
+    predicted[0, rows] = without_optimism(
+        found.family, predicted[0, rows], found.actual[rows], found.weights[rows], optimism
+    )
+    return replace(found, predicted=predicted, total=optimism * found.total)
 
 
 def fit_and_assess(
@@ -225,7 +227,8 @@ def fit_and_assess(
     paths: Paths,
     criterion: Criterion,
     shards: Sequence[KeptRows | None],
-) -> dict[str, Fits | Assessments]:
+) -> dict[str, Any]:
     """Solve at the chosen λ, once for all later steps, and assess that fit."""
     fits = chosen_fits(data, solver, paths, criterion)
-    return {"fits": fits, "assessments": assess(data, solver, folds, fits, shards)}
+    kept = predict_rows(data, solver, folds, fits, shards)
+    return {"fits": fits, "assessments": assess(data, solver, fits, kept), "pool": kept.pool}

@@ -7,6 +7,7 @@ from ridgelab.data.dataset import Dataset
 from ridgelab.data.shards.passes import over_shards
 from ridgelab.errors import InputError, listed
 from ridgelab.numerics.glm.design import GlmDesign
+from ridgelab.numerics.linear import gram
 from ridgelab.numerics.linear.collinearity import diagnose_columns
 from ridgelab.numerics.linear.factor import Factor, Factors, by_part, merge, merged_by_part
 from ridgelab.numerics.linear.refinement import refined
@@ -14,6 +15,7 @@ from ridgelab.numerics.linear.spectrum import Spectrum, decompose
 from ridgelab.ridge.solvers.newton import Newton
 from ridgelab.ridge.solvers.solver import Folds, Solver
 from ridgelab.ridge.solvers.spectral import Spectral
+from ridgelab.ridge.solvers.tuned import TunedNewton, TunedSpectral
 from ridgelab.vocabulary import setting
 
 ByPart = dict[int, Factor]
@@ -32,6 +34,8 @@ def decompose_rows(
     data: Dataset, intercept: bool, standardize: bool, shards: Sequence[ByPart | None] = ()
 ) -> Decomposition:
     """Reduce the rows to small factors, and take their SVD."""
+    if data.design.tuning:
+        return _by_gram(data, intercept, shards)
     by_shard = over_shards(data, shards, lambda whole: by_part(whole, intercept))
     factors = Factors.of(merged_by_part(by_shard))
     spectrum = decompose(
@@ -45,10 +49,34 @@ def decompose_rows(
     return Decomposition(spectrum, tuple(factors.folds), _solver_for(data, spectrum, factors))
 
 
+def _by_gram(data: Dataset, intercept: bool, shards: Sequence[ByPart | None]) -> Decomposition:
+    """Decompose terms that have their own penalties. Only rows that belong together need folds."""
+
+    def factorise(whole: Dataset) -> ByPart:
+        return gram.factors_by_part(whole, intercept, by_fold=data.units.together)
+
+    by_shard = over_shards(data, shards, factorise)
+    parts = {part for shard in by_shard for part in shard}
+    factors = Factors.of(
+        {part: gram.merged([shard[part] for shard in by_shard if part in shard]) for part in parts}
+    )
+    spectrum = gram.decompose(
+        gram.merged(factors.folds),
+        intercept=intercept,
+        scale=data.design.scales,
+        unpenalized=data.unpenalized,
+        targets=len(data.design.targets),
+    )
+    folds = tuple(factors.folds) if data.units.together else ()
+    return Decomposition(spectrum, folds, _solver_for(data, spectrum, factors))
+
+
 def _solver_for(data: Dataset, spectrum: Spectrum, factors: Factors) -> Solver:
+    is_tuned = data.design.tuning is not None
     if data.family.is_quadratic:
-        return Spectral(spectrum, factors.test)
-    return Newton(spectrum, GlmDesign.of(data.family, spectrum, data, data.units.offsets))
+        return (TunedSpectral if is_tuned else Spectral)(spectrum, factors.test)
+    rows = GlmDesign.of(data.family, spectrum, data, data.units.offsets)
+    return (TunedNewton if is_tuned else Newton)(spectrum, rows)
 
 
 def decomposition(

@@ -8,8 +8,10 @@ from functools import cached_property
 
 from ridgelab.data.dataset import Dataset, reduction
 from ridgelab.numerics.linear.spectrum import Spectrum
-from ridgelab.ridge.assessment import Assessments, assess
+from ridgelab.ridge.assessment import Assessments, assess, predict_rows
 from ridgelab.ridge.decomposition import Decomposition, decompose_rows, decomposition
+from ridgelab.ridge.effects.choice import Effects, choose
+from ridgelab.ridge.kept_rows import KeptRows
 from ridgelab.ridge.path import Criterion, Paths
 from ridgelab.ridge.selection import chosen_fits
 from ridgelab.ridge.solvers.solver import Fits, Solver, Wanted
@@ -25,6 +27,9 @@ class Regression:
     criterion: Criterion = "loo"
     noise: float | str | None = None
 
+    effects: Effects | None = None
+    """How to choose the terms. With none, they stay linear."""
+
     every_criterion: bool = False
     """Whether K-fold, which costs a fit for each fold, is scored even if it does not choose λ."""
 
@@ -33,9 +38,11 @@ class Regression:
 
     @cached_property
     def data(self) -> Dataset:
-        """The data set, with its reduction if it is wide."""
-        reduced = reduction(self.given, self.intercept, self.standardize)
-        return replace(self.given, reduction=reduced)
+        """The data set, with the terms that were chosen, and its reduction if it is wide."""
+        data = self.given
+        if self.effects:
+            data = replace(data, design=choose(data, self.effects))
+        return replace(data, reduction=reduction(data, self.intercept, self.standardize))
 
     @cached_property
     def decomposition(self) -> Decomposition:
@@ -66,6 +73,11 @@ class Regression:
         return chosen_fits(self.data, self.solver, self.paths, self.criterion)
 
     @cached_property
+    def kept(self) -> KeptRows:
+        """The rows that scores and trials need, with their predictions."""
+        return predict_rows(self.data, self.solver, self.decomposition.folds, self.fits)
+
+    @cached_property
     def assessments(self) -> Assessments:
         """Each target's predictions out of sample."""
-        return assess(self.data, self.solver, self.decomposition.folds, self.fits)
+        return assess(self.data, self.solver, self.fits, self.kept)

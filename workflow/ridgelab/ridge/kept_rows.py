@@ -6,14 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ridgelab.data.dataset import Dataset
+from ridgelab.data.shards import thinning
+from ridgelab.numerics import resample
 from ridgelab.numerics.out_of_sample import Predictions
 from ridgelab.numerics.overlap import overlapped
-from ridgelab.numerics.rows import TEST, Array, Rows
+from ridgelab.numerics.rows import TEST, Array, Rows, stack
 
 SAMPLED = 250_000
 """Of more rows than this, times targets, about as many are kept."""
 
 FEWEST_SAMPLED = 10_000
+
+TRIAL_ROWS = 5000
+"""About this many rows are used to try another model."""
+
+WIDEST_POOL = 1000
 
 WORST = 100
 """So many of each target's worst rows are kept in any case."""
@@ -34,11 +41,12 @@ class KeptRows:
     """Each target's weighted deviance over all the training rows, kept or not."""
 
     pool: Rows | None = None
-    """Of a shard, a few whole rows on which to try other models."""
+    """A few whole rows on which to try other models, unless they are too wide to keep."""
 
     @classmethod
     def joined(cls, some: Sequence["KeptRows"]) -> "KeptRows":
         """Put consecutive blocks or shards together."""
+        pools = [each.pool for each in some if each.pool is not None]
         return cls(
             places=np.concatenate([each.places for each in some]),
             sampled=np.concatenate([each.sampled for each in some]),
@@ -47,6 +55,7 @@ class KeptRows:
             actual=np.hstack([each.actual for each in some]),
             predictions=Predictions.joined(each.predictions for each in some),
             totals=np.sum([each.totals for each in some], axis=0),
+            pool=stack(pools) if pools else None,
         )
 
 
@@ -61,7 +70,10 @@ def keep_rows(
     random = np.random.RandomState(seed)
     worst_losses = np.zeros((targets, WORST))
 
-    kept = []
+    stride = thinning.stride_for(data, TRIAL_ROWS)
+    keeps_pool = data.width <= WIDEST_POOL and not data.design.tuning
+
+    kept: list[KeptRows] = []
     for block, predictions in overlapped(lambda block: (block, predict(block)), blocks):
         actual = block.values[:, data.width :].T
         deviances = data.family.deviance(predictions.predicted[:, 0], actual)
@@ -71,6 +83,7 @@ def keep_rows(
 
         sampled = random.random(len(block)) < rate
         chosen = sampled | (losses >= bar).any(axis=0)
+        thinning_seed = seed + max(len(data.pieces), 1) * len(kept)
         kept.append(
             KeptRows(
                 places=np.asarray(block.places)[chosen],
@@ -80,6 +93,7 @@ def keep_rows(
                 actual=actual[:, chosen],
                 predictions=predictions.take(chosen),
                 totals=losses.sum(axis=1),
+                pool=resample.thin([block], stride, thinning_seed) if keeps_pool else None,
             )
         )
     return KeptRows.joined(kept)

@@ -17,6 +17,9 @@ Criterion = str | float
 FIXED = "fixed"
 """What tables call a criterion that is a number."""
 
+LIKELIHOOD = "reml"
+"""What they call the restricted likelihood, which chooses a penalty for each term."""
+
 
 @dataclass(frozen=True)
 class Path:
@@ -38,11 +41,14 @@ class Path:
 
     notes: tuple[Note, ...] = ()
 
+    settled: bool = False
+    """Whether the penalties were chosen with the terms, so that no other criterion applies."""
+
     def name(self, criterion: Criterion) -> str:
         """Return the criterion that chooses λ when this one is asked for."""
         if not isinstance(criterion, str):
             return FIXED
-        return self.stand_ins.get(criterion, criterion)
+        return LIKELIHOOD if self.settled else self.stand_ins.get(criterion, criterion)
 
     def beside(self, criterion: Criterion) -> dict[str, Choice | None]:
         """Return the optima and, if the criterion is a number, that as one more."""

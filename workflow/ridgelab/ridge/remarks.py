@@ -47,10 +47,13 @@ def remarks(
     if not data.family.is_quadratic:
         if fits[0].by_fold or fits[0].criterion.startswith("kfold"):
             yield from _folds_lacking_a_kind(data, found[0])
-    elif design.sources and not design.outcome.log:
+    elif design.sources and not design.outcome.log and not design.tuning:
         if suggest_family and len(found) == 1:
             yield from trials.of_families(found[0])
-        yield from trials.of_logarithms(found)
+        if not design.is_chosen:
+            yield from trials.of_logarithms(found)
+    if design.sources and not design.is_chosen:
+        yield from trials.of_curves(fits[0])
 
 
 def _on_the_model(data: Dataset, found: Assessments) -> Iterator[Note]:
@@ -66,7 +69,9 @@ def _on_the_model(data: Dataset, found: Assessments) -> Iterator[Note]:
     sampled = int(found[0].sampled.sum())
     if sampled < (data.parts >= TEST).sum():
         yield note("sampled", rows=sampled)
-    if any(each.lam for each in found):
+    if design.tuning:
+        yield note("optimism_counted", factor=design.tuning.optimism)
+    elif any(each.lam for each in found):
         yield note("ridge_is_biased")
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from ridgelab.data.column import Column
 from ridgelab.data.design import INTERCEPT
 from ridgelab.data.linear_terms import linear_terms
+from ridgelab.data.terms.registry import from_saved
 from ridgelab.data.terms.term import Term, Values, encode
 from ridgelab.engine.tables import read_metadata, read_table
 from ridgelab.errors import InputError
@@ -73,7 +74,21 @@ class Saved:
     @cached_property
     def terms(self) -> list[Term]:
         """What makes features of the columns' values."""
+        if "terms" in self.about:
+            return [from_saved(term) for term in self.about["terms"]]
         return linear_terms(self.columns)
+
+    @cached_property
+    def means(self) -> Array:
+        """Each feature's mean over the training rows, or 0 where the model does not know it."""
+        if "means" in self.about:
+            return np.array(self.about["means"])
+        # A gap gets the mean, except in the feature that marks it.
+        at_gaps = self.features(np.full((len(self.columns), 1), np.nan))[:, 0]
+        is_mark = np.repeat(
+            [term.kind == "gaps" for term in self.terms], [term.width for term in self.terms]
+        )
+        return np.where(is_mark, 0, np.nan_to_num(at_gaps))
 
     @cached_property
     def coefficients(self) -> Array:

@@ -22,7 +22,7 @@ def leave_out_shard(
         searched = search_grid(spectrum) if dense else np.empty(0)
         return summed(spectrum, shard, np.union1d(searched, lambdas))
 
-    return on_shard(data, span, score)
+    return None if data.design.tuning else on_shard(data, span, score)
 
 
 def paths(

@@ -53,6 +53,21 @@ def covariance(
 ) -> Covariance:
     """Return the covariance of an estimate's intercept and slopes."""
     influence = solver.influence(target, estimate)
+    found = _of_sampling(data, solver, target, estimate, method, influence, shards)
+    if influence.bias_root is None:
+        return found
+    return replace(found, root=np.vstack([found.root, influence.bias_root]), effective_units=None)
+
+
+def _of_sampling(
+    data: Dataset,
+    solver: Solver,
+    target: int,
+    estimate: Estimate,
+    method: Method,
+    influence: Influence,
+    shards: Sequence[Pulls],
+) -> Covariance:
     train = solver.spectrum.train
     # With counts, the rows that a weight stands for are spare rows too.
     copies = train.weight - train.rows if method.counts else 0

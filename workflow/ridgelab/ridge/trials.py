@@ -1,6 +1,6 @@
 """Try other models on a few thousand rows, so that advice rests on a measured gain."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,14 +9,19 @@ import numpy as np
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.design import Outcome
 from ridgelab.data.shards import thinning
+from ridgelab.data.terms.slope import Slope
+from ridgelab.data.terms.term import slices_of
 from ridgelab.errors import InputError
 from ridgelab.families.family import Family
 from ridgelab.families.registry import every_family
 from ridgelab.notes import Note, note, warning
+from ridgelab.numerics.additive.quick_trial import gain_of_curves
 from ridgelab.numerics.rows import Array, Rows
-from ridgelab.ridge.assessment import TRIAL_ROWS, Assessment, Assessments, assess
+from ridgelab.ridge.assessment import Assessment, Assessments, assess, predict_rows
 from ridgelab.ridge.in_memory import Regression
+from ridgelab.ridge.kept_rows import TRIAL_ROWS
 from ridgelab.ridge.path import Path
+from ridgelab.ridge.solvers.solver import Fit
 
 SKEWED = 0.75
 """The skewness from which a positive target's logarithm is tried."""
@@ -26,22 +31,25 @@ CLEARLY = 0.98
 
 AS_WELL = 1.005
 
+LEAST_GAIN_OF_CURVES = 0.08
+"""As a share of the deviance."""
+
 MOST_TARGETS = 10
 
 
 @dataclass(frozen=True)
 class Trials:
-    """A data set with the settings of its fit, and any rows that its shards' jobs have kept."""
+    """A data set with the settings of its fit, and any rows that its assessment has kept."""
 
     data: Dataset
     intercept: bool
     standardize: bool
-    shards: Sequence[Rows | None] = ()
+    kept: Rows | None
 
     @cached_property
     def pool(self) -> Rows:
         """The training rows that trials use."""
-        return thinning.pool(self.data, TRIAL_ROWS, self.shards).training()
+        return thinning.pool(self.data, TRIAL_ROWS, [self.kept]).training()
 
     def of_logarithms(self, found: Assessments) -> Iterator[Note]:
         """Try skewed, positive targets both ways, as two targets of one decomposition."""
@@ -65,6 +73,36 @@ class Trials:
                 target = self.data.design.targets[place]
                 yield warning("try_log", target=target, rows=len(self.pool), now=now, then=then)
 
+    def of_curves(self, fit: Fit) -> Iterator[Note]:
+        """Add curves in the numbers to the first target's fit, and say if they clearly help."""
+        design = self.data.design
+        pairs = zip(design.terms, slices_of(design.terms), strict=True)
+        numbers = [own.start for term, own in pairs if isinstance(term, Slope) and term.penalized]
+        if self.kept is None or self.data.reduction or not numbers:
+            return
+        pool = self.pool
+        assert pool.places is not None
+        features = pool.values[:, : self.data.width]
+        eta = fit.ridge.coefficients[0] + features @ fit.ridge.coefficients[1:]
+        gain, helped = gain_of_curves(
+            self.data.family,
+            features[:, numbers].T,
+            eta=eta + self.data.units.offsets(pool.places),
+            y=pool.values[:, self.data.width],
+            weights=pool.weights,
+            units=self.data.units.of(pool.places),
+        )
+        if gain > LEAST_GAIN_OF_CURVES:
+            is_rmse = self.data.family.is_quadratic
+            yield note(
+                "try_curves",
+                target=design.targets[0],
+                columns=[design.features[numbers[place]] for place in helped],
+                gain=1 - (1 - gain) ** 0.5 if is_rmse else gain,
+                measure="RMSE" if is_rmse else "deviance",
+                log=design.outcome.log,
+            )
+
     def of_families(self, found: Assessment) -> Iterator[Note]:
         """Name the families that suit a target which was fitted as a number, and do no worse."""
         for family in every_family():
@@ -85,7 +123,8 @@ class Trials:
         except InputError:  # an unpenalised column separates the rows
             return False
         fit = replace(fit, unpenalised=None, by_fold=other.data.units.together)
-        (tried,) = assess(other.data, other.solver, other.decomposition.folds, (fit,))
+        kept = predict_rows(other.data, other.solver, other.decomposition.folds, (fit,))
+        (tried,) = assess(other.data, other.solver, (fit,), kept)
         return _rmse(tried) <= AS_WELL * _rmse(plain.assessments[0])
 
     def _with_targets(self, targets: Array, family: Family | None = None) -> Regression:

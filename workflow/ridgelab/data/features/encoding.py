@@ -20,6 +20,8 @@ from ridgelab.numerics.rows import Array
 COMMON = 0.01
 """Gaps get an indicator if this share of the training rows have one, and at least three."""
 MOST_LEVELS, MOST_DECLARED_LEVELS = 200, 1000
+EVERY_LEVEL = 1200
+"""With effects other than linear, a column keeps this many."""
 RARE = 0.01
 """A level with a smaller share of the training rows is rare."""
 
@@ -70,11 +72,16 @@ def observe(rows: Iterable[Array], parts: Array, predictors: list[Field]) -> lis
 
 
 def columns_of(
-    each: Field, seen: Seen, trained: int, as_gaps: set[str], preparation: Preparation
+    each: Field,
+    seen: Seen,
+    trained: int,
+    as_gaps: set[str],
+    preparation: Preparation,
+    every_level: bool,
 ) -> tuple[list[Column], Array | None]:
     """Return a predictor's columns and, for a category, the position of each of its codes."""
     if each.reading.kind == CATEGORY:
-        return _category(each, seen, trained, as_gaps, preparation)
+        return _category(each, seen, trained, as_gaps, preparation, every_level)
     if seen.gaps == trained:
         return [], None
     spelling, indicator = each.reading.spelling, _is_common(seen.gaps, trained)
@@ -107,7 +114,12 @@ def columns_of(
 
 
 def _category(
-    each: Field, seen: Seen, trained: int, as_gaps: set[str], preparation: Preparation
+    each: Field,
+    seen: Seen,
+    trained: int,
+    as_gaps: set[str],
+    preparation: Preparation,
+    every_level: bool,
 ) -> tuple[list[Column], Array | None]:
     rows, weights, gaps = Counter[str](), Counter[str](), seen.gaps
     counts, spellings, names = seen.counts[""], dict[str, str](), list(each.labels)
@@ -120,7 +132,8 @@ def _category(
             rows[names[code]] += counts[0, code]
             weights[names[code]] += counts[1, code]
     averages = preparation.rare_levels == "average" and each.declared != "config"
-    common = rows.most_common(MOST_DECLARED_LEVELS if each.declared else MOST_LEVELS)
+    most = MOST_DECLARED_LEVELS if each.declared else MOST_LEVELS
+    common = rows.most_common(EVERY_LEVEL if every_level else most)
     if not (levels := sorted(dict(common))):
         return [], None
     # Standardising would spare a rare level's dummy the shrinkage that it needs most.

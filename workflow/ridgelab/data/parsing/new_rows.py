@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgelab.config.schema import Dialect
-from ridgelab.data.column import AVERAGE, Column
+from ridgelab.data.column import AVERAGE, FAR, Column
 from ridgelab.data.parsing import new_levels, new_spellings
 from ridgelab.data.parsing.column_types import DATE, NUMBER, Reading
 from ridgelab.data.parsing.converter import LEVELS
@@ -22,9 +22,6 @@ from ridgelab.files.headers import Header, named_twice
 from ridgelab.files.missing import Missing, missing_in
 from ridgelab.files.table import Block, Table
 from ridgelab.numerics.rows import LARGEST, Array
-
-FAR = 0.5
-"""A value is far outside the training data if it is beyond their range by this share of it."""
 
 MOST_NOTES = 8
 
@@ -162,11 +159,12 @@ def _measured(
 
     if column.extent:
         low, high = column.extent
-        reach = FAR * (high - low)
+        reach = 0 if column.held else FAR * (high - low)
+        where = "outside" if column.held else "far outside"
         values = column.values(stored, None)
         for row in np.flatnonzero((values < low - reach) | (values > high + reach)).tolist():
             notes[row].append(
-                f"{column.name} is {cells.shown(row)}, far outside the training range of "
+                f"{column.name} is {cells.shown(row)}, {where} the training range of "
                 f"{low:.6g} to {high:.6g}"
             )
     return stored

@@ -13,6 +13,7 @@ from ridgelab.data.shards.passes import Span
 from ridgelab.data.shards.sketch import INCOMPLETE, Sketch
 from ridgelab.data.shards.views import View
 from ridgelab.data.terms.term import encode
+from ridgelab.numerics.linear import gram
 from ridgelab.numerics.linear.factor import Factor, by_part, merged_by_part
 from ridgelab.numerics.rows import TEST, Array
 
@@ -42,6 +43,10 @@ def merged(
     if data.is_wide:
         return None
     data = data.only(span)
+    if data.design.tuning:
+        return gram.factors_by_part(data, intercept, by_fold=data.units.together)
+    if data.design.is_chosen:
+        return by_part(data, intercept, quick=True)
     found = []
     start = 0
     for piece, view, sketch in zip(data.pieces, views, sketches, strict=True):

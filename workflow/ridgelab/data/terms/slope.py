@@ -16,6 +16,9 @@ class Slope(Term):
 
     fill: float | None
 
+    bounds: tuple[float, float] | None = None
+    """Beyond these, the line is level."""
+
     @property
     def features(self) -> list[str]:
         return [self.name]
@@ -24,4 +27,6 @@ class Slope(Term):
         numbers = values[self.columns[0]]
         if self.fill is not None:
             numbers = np.where(np.isnan(numbers), self.fill, numbers)
+        if self.bounds:
+            numbers = numbers.clip(*self.bounds)
         return numbers[None]

@@ -25,4 +25,4 @@ class Slopes(Term):
 
     def encode(self, values: Values) -> Array:
         first = self.columns[0]
-        return np.asarray(values[first : first + self.width])
+        return np.array([values[place] for place in range(first, first + self.width)])

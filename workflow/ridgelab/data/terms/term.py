@@ -1,15 +1,15 @@
 """A term: some features, made from some columns, under one penalty."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from ridgelab.numerics.rows import Array
 
-Values = Sequence[Array] | Array
+Values = Sequence[Array] | Mapping[int, Array] | Array
 """The values of each of a design's columns, over some rows."""
 
 
@@ -22,6 +22,9 @@ class Term(ABC):
     kind: ClassVar[str]
     """Its file's name, by which the table `terms` and a saved model know it."""
 
+    is_smooth: ClassVar[bool] = False
+    """Whether its features are waves, whose coefficients mean nothing one by one."""
+
     name: str
 
     columns: tuple[int, ...]
@@ -31,6 +34,9 @@ class Term(ABC):
 
     standardized: bool = True
     """Whether its features are divided by their deviations, if the config asks for that."""
+
+    scale: float | None = None
+    """If it has a penalty of its own, what its features are divided by so that λ = 1 gives that."""
 
     @property
     @abstractmethod
@@ -46,6 +52,10 @@ class Term(ABC):
     def encode(self, values: Values) -> Array:
         """Return a row for each of its features."""
 
+    def only(self, kept: Array) -> Self:
+        """Return the term with only some of its features, if it can do without the others."""
+        return self
+
 
 def slices_of(terms: Sequence[Term]) -> list[slice]:
     """Return where each term's features stand among those of all."""
@@ -60,7 +70,8 @@ def slices_of(terms: Sequence[Term]) -> list[slice]:
 def encode(terms: Sequence[Term], values: Values, spare_rows: int = 0) -> Array:
     """Return a row for each feature of some terms, and then some rows for the caller to fill."""
     width = sum(term.width for term in terms)
-    features = np.empty((width + spare_rows, len(values[0])))
-    for term, rows in zip(terms, slices_of(terms), strict=True):
-        features[rows] = term.encode(values)
+    rows = len(values[terms[0].columns[0]] if terms else values[0])
+    features = np.empty((width + spare_rows, rows))
+    for term, own in zip(terms, slices_of(terms), strict=True):
+        features[own] = term.encode(values)
     return features

@@ -1,5 +1,7 @@
 """How a fit by Newton's method moves with its rows' errors."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ridgelab.numerics.covariance import Influence, root_of
@@ -17,3 +19,9 @@ def influence(fit: Solution) -> Influence:
         response=response,
         classical_root=root_of(half @ fit.information @ half.T) @ whitened_response,
     )
+
+
+def with_prior(found: Influence, fit: Solution) -> Influence:
+    """Add what shrinking is expected to add, H⁻¹·λP·H⁻¹, which makes the covariance the posterior's."""
+    penalty = fit.lam * fit.rows.penalty
+    return replace(found, bias_root=found.response[: len(penalty)] * np.sqrt(penalty)[:, None])

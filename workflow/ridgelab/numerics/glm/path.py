@@ -43,10 +43,9 @@ def descending(rows: GlmDesign, dense: bool = True) -> Iterator[Solution]:
             return
 
 
-def scores(fit: Solution, test: GlmDesign) -> dict[str, float]:
+def scores_in_sample(fit: Solution, test: GlmDesign) -> dict[str, float]:
     """Score a fit. Deviances are means, except `deviance`, which is the training rows' sum."""
     rows = fit.rows
-    left_out, leverage = fit.left_out()
     mean_deviance = rows.deviance(fit.eta)
     return {
         "df": fit.df,
@@ -54,7 +53,14 @@ def scores(fit: Solution, test: GlmDesign) -> dict[str, float]:
         "deviance": mean_deviance * rows.weights.sum(),
         "train_deviance": mean_deviance,
         "test_deviance": test.deviance(test.eta(fit.theta)),
-        "loo_deviance": rows.deviance(left_out),
+    }
+
+
+def scores(fit: Solution, test: GlmDesign) -> dict[str, float]:
+    """Score a fit in sample, and by approximate leave-one-out."""
+    left_out, leverage = fit.left_out()
+    return scores_in_sample(fit, test) | {
+        "loo_deviance": fit.rows.deviance(left_out),
         "high_leverage": float(np.mean(leverage > 0.5)),
     }
 

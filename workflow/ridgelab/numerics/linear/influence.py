@@ -27,6 +27,26 @@ def influence(spectrum: Spectrum, lam: float) -> Influence:
     )
 
 
+def with_own_variance(spectrum: Spectrum, lam: float) -> Influence:
+    """Return the influence of a fit whose penalty is a prior, with the variance of its own errors.
+
+    The posterior variance along a direction is σ²·f, of which sampling makes σ²·f² and bias the rest.
+    """
+    filters = ridge.filter_factors(spectrum, np.array([lam]))[0]
+    spare = max(spectrum.spare_rows + float((1 - filters).sum()), 1)
+    variance = ridge.train_mse(spectrum, np.array([lam]))[0] * spectrum.train.weight / spare
+    response = _response(spectrum, lam)
+    bias = np.sqrt(variance * lam) / spectrum.sigma
+    return Influence(
+        response=response,
+        classical_root=response * np.sqrt(variance),
+        classical_freedom=spare,
+        spare_rows=_spare_rows(spectrum, lam) or np.nan,
+        freedom=spare,
+        bias_root=response[: spectrum.rank] * bias[:, None],
+    )
+
+
 def _response(spectrum: Spectrum, lam: float) -> Array:
     """Return how the intercept and the slopes move with y along each direction of the basis."""
     filters = ridge.filter_factors(spectrum, np.array([lam]))

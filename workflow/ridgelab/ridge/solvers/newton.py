@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -98,6 +99,7 @@ class Newton(Solver):
         )
 
     def _estimate(self, solution: Solution) -> Estimate:
+        self._solutions[solution.theta.tobytes()] = solution
         training = solution.rows
         test = self.rows.test
         test_eta = test.eta(solution.theta)
@@ -124,8 +126,17 @@ class Newton(Solver):
     def _solution(self, estimate: Estimate) -> Solution:
         """Take up a fit that is already solved."""
         assert estimate.state is not None
-        training = self.rows.training
-        return Solution(training, estimate.lam, estimate.state, training.eta(estimate.state))
+        key = estimate.state.tobytes()
+        if key not in self._solutions:
+            training = self.rows.training
+            eta = training.eta(estimate.state)
+            self._solutions[key] = Solution(training, estimate.lam, estimate.state, eta)
+        return self._solutions[key]
+
+    @cached_property
+    def _solutions(self) -> dict[bytes, Solution]:
+        """The fits that were taken up, each of which keeps its Hessian once that is found."""
+        return {}
 
     def out_of_sample(
         self, data: Dataset, folds: Folds, fits: Fits
@@ -149,6 +160,14 @@ class Newton(Solver):
 
     def influence(self, target: int, estimate: Estimate) -> Influence:
         return influence(self._solution(estimate))
+
+    def df_by_feature(self, target: int, estimate: Estimate) -> Array:
+        spectrum = self.spectrum
+        half = self._solution(estimate).inverse_root @ self.rows.to_coefficients[:, 1:]
+        lost = estimate.lam * np.square(half * spectrum.scale).sum(axis=0)
+        df = np.square(spectrum.v).sum(axis=1) - lost
+        df[list(spectrum.unpenalized)] = 1
+        return df
 
     def scores_along(self, target: int, path: Path, lambdas: Array) -> dict[str, Array]:
         return {name: path.curves.between(name, lambdas) for name in ("df", "test_deviance")}

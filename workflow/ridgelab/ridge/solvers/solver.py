@@ -121,6 +121,10 @@ class Solver(ABC):
     def trace(self, target: int, path: Path) -> tuple[Array, Array]:
         """Return rising λ, and a row of slopes for each."""
 
+    @abstractmethod
+    def df_by_feature(self, target: int, estimate: Estimate) -> Array:
+        """Return each fitted column's share of the degrees of freedom."""
+
     def spectrum_at(self, data: Dataset, estimate: Estimate) -> Spectrum:
         """Return the spectrum with each row weighted by the loss's curvature at an estimate."""
         return self.spectrum

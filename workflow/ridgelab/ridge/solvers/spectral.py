@@ -101,6 +101,12 @@ class Spectral(Solver):
     def influence(self, target: int, estimate: Estimate) -> Influence:
         return influence(self.spectrum.each[target], estimate.lam)
 
+    def df_by_feature(self, target: int, estimate: Estimate) -> Array:
+        (filters,) = ridge.filter_factors(self.spectrum, np.array([estimate.lam]))
+        df = np.square(self.spectrum.v) @ filters
+        df[list(self.spectrum.unpenalized)] = 1
+        return df
+
     def scores_along(self, target: int, path: Path, lambdas: Array) -> dict[str, Array]:
         scores = ridge.scores(self.spectrum.each[target], self.test, None, lambdas)
         return {"df": scores["df"], "test_mse": scores["test_mse"]}

@@ -1,11 +1,13 @@
 """How ill-conditioned the data is, and which columns make it so."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ridgelab.data.dataset import Dataset
+from ridgelab.data.design import Design
 from ridgelab.engine.tables import Tables
 from ridgelab.notes import Note, Wording, warning
 from ridgelab.numerics.linear.collinearity import (
@@ -14,9 +16,10 @@ from ridgelab.numerics.linear.collinearity import (
     diagnose_wide,
     exact_terms,
 )
-from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.numerics.linear.factor import factorise, merge
+from ridgelab.numerics.linear.spectrum import Spectrum, decompose
 from ridgelab.numerics.rows import TEST
-from ridgelab.ridge.path import FIXED
+from ridgelab.ridge.path import FIXED, LIKELIHOOD
 from ridgelab.ridge.solvers.solver import Fits, Solver
 from ridgelab.ridge.targets import stacked
 
@@ -39,13 +42,27 @@ def diagnose(data: Dataset, spectrum: Spectrum, names: list[str]) -> Diagnosis:
 
 
 def tables(
-    data: Dataset, solver: Solver, fits: Fits, standardize: bool, split: str, word: Wording
+    data: Dataset,
+    line: Design,
+    solver: Solver,
+    fits: Fits,
+    standardize: bool,
+    split: str,
+    word: Wording,
 ) -> Tables:
-    """Diagnose the features, with each row weighted by the loss's curvature at the fit."""
+    """Diagnose the features, with each row weighted by the loss's curvature at the fit.
+
+    A model with curves is diagnosed by its `line`, whose features are the user's own columns.
+    """
     design = data.design
-    width = len(design.features)
-    spectrum = solver.spectrum_at(data, fits[0].ridge)
-    found = diagnose(data, spectrum, design.features)
+    fitted = solver.spectrum_at(data, fits[0].ridge)
+    plain = solver.spectrum
+    spectrum = fitted
+    if design.tuning:
+        data = replace(data, design=replace(line, notes=design.notes))
+        plain = spectrum = spectrum_of_line(data, fitted.intercept, standardize)
+    width = len(data.design.features)
+    found = diagnose(data, spectrum, data.design.features)
     lambdas = [fit.ridge.lam for fit in fits]
     study = {
         "n_train": spectrum.train.rows,
@@ -55,7 +72,7 @@ def tables(
         "cond_gram": spectrum.condition(0, width),
         "cond_gram_raw": found.cond_raw,
         "cond_gram_scaled": found.cond_scaled,
-        "cond_gram_ridge": [spectrum.condition(lam, width) for lam in lambdas],
+        "cond_gram_ridge": [fitted.condition(lam, len(design.features)) for lam in lambdas],
         "selected_lambda": lambdas,
         "summary": found.summary,
         "target": design.targets,
@@ -63,24 +80,39 @@ def tables(
         "standardized": standardize,
         "transform": "log" if design.outcome.log else "none",
         "family": data.family.name,
+        "effects": design.effects,
+        "fitted_features": len(design.features),
     }
-    notes = list(data_notes(data, solver.spectrum))
+    notes = list(data_notes(data, plain))
     criterion = fits[0].criterion
-    if split in ("group", "time") and not criterion.startswith(("kfold", "test", FIXED)):
+    if split in ("group", "time") and not criterion.startswith(
+        ("kfold", "test", FIXED, LIKELIHOOD)
+    ):
         notes.append(warning("criterion_ignores_split", criterion=criterion, split=split))
     return {
         "diagnosis": pd.DataFrame(study),
-        "features": _features(data, solver.spectrum, found),
-        "spectrum": _components(data, spectrum),
+        "features": _features(data, plain, found),
+        "spectrum": _components(data, fitted),
         "variance_proportions": _proportions(data, spectrum, found),
         "data_notes": word(notes),
     }
 
 
+def spectrum_of_line(data: Dataset, intercept: bool, standardize: bool) -> Spectrum:
+    """Decompose a linear design's training rows, for its diagnosis alone."""
+    training = (replace(block, parts=np.minimum(block.parts, 0)) for block in data)
+    return decompose(
+        merge(factorise(training, intercept).folds),
+        intercept=intercept,
+        standardize=data.standardized(standardize),
+        targets=len(data.design.targets),
+    )
+
+
 def data_notes(data: Dataset, spectrum: Spectrum) -> Iterator[Note]:
     """Yield the notes on how the table was read, and on any target that its columns give away."""
     yield from data.design.notes
-    if data.reduction:
+    if data.reduction or data.design.tuning:
         return
     for target, own in zip(data.design.targets, spectrum.each, strict=True):
         if terms := exact_terms(own, data.design.features):

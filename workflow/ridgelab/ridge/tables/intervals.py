@@ -51,7 +51,9 @@ def table(
     Without a penalty, a coefficient that the rows do not determine has no standard error.
     """
     features = [INTERCEPT, *data.design.features]
-    determined = np.zeros(len(features), bool) if data.reduction else estimable(solver.spectrum)
+    determined = np.zeros(len(features), bool)
+    if not data.reduction and not data.design.tuning:
+        determined = estimable(solver.spectrum)
 
     def of_estimate(target: int, method: Method, model: str, estimate: Estimate) -> pd.DataFrame:
         standard_errors = quantiles = units = np.full(len(features), np.nan)

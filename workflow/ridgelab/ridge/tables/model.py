@@ -8,6 +8,7 @@ import pandas as pd
 
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.design import INTERCEPT
+from ridgelab.data.terms.registry import as_saved
 from ridgelab.engine.tables import Tables
 from ridgelab.families import DEFAULT
 from ridgelab.numerics.rows import TEST
@@ -17,11 +18,15 @@ from ridgelab.ridge.solvers.solver import Fit, Fits, Solver
 from ridgelab.ridge.standard_errors import covariance
 from ridgelab.ridge.targets import stacked
 
+MOST_COVARIED_TERMS = 800
 MOST_COVARIED = 300
 """A model of more features does not store their covariance."""
 
 MODEL_FORMAT = 2
 """Its columns say how to fill gaps and expand dates, which a reader of format 1 cannot do."""
+
+FORMAT_WITH_TERMS = 3
+"""It lists its terms. A reader of format 2 would take them all for linear."""
 
 SCORES = ["df", "train_mse", "test_mse", "deviance", "train_deviance", "test_deviance"]
 
@@ -79,6 +84,12 @@ def _model(
         "dialect": saving.dialect,
         "file": saving.file,
     }
+    if design.is_chosen and not data.reduction:
+        frame.attrs |= {
+            "format_version": FORMAT_WITH_TERMS,
+            "terms": [as_saved(term) for term in design.terms],
+            "means": solver.spectrum.train.mean[: solver.spectrum.p].tolist(),
+        }
     if data.family.name != DEFAULT:
         frame.attrs |= {
             "family": data.family.name,
@@ -121,10 +132,14 @@ def _covariance_root(
     data: Dataset, solver: Solver, fit: Fit, assessments: Assessments, saving: Saving
 ) -> list[list[float]] | None:
     """The interval of a probability rests on the coefficients' covariance."""
-    if not data.family.has_classes or len(data.design.features) > MOST_COVARIED:
+    most = MOST_COVARIED_TERMS if data.design.tuning else MOST_COVARIED
+    if not data.family.has_classes or len(data.design.features) > most:
         return None
     method = method_for(data, fit, assessments[0], errors="auto", weighting=saving.weighting)
-    return covariance(data, solver, 0, fit.ridge, method).root.tolist()
+    root = covariance(data, solver, 0, fit.ridge, method).root
+    if data.design.tuning:  # the triangle has the same covariance, in a quarter of the numbers
+        root = np.linalg.qr(root, mode="r")
+    return root.tolist()
 
 
 def _scores(fit: Fit, found: Assessment) -> pd.DataFrame:

@@ -99,7 +99,7 @@ def _in_other_tools(
     nothing = np.full(len(lambdas), np.nan)
     found = data.family.penalties_elsewhere(lambdas if is_alike else nothing, totals)
 
-    is_all_scaled = standardize and data.design.standardized.all()
+    is_all_scaled = standardize and data.design.standardized.all() and not data.design.tuning
     is_unweighted = train.weight == train.rows
     if data.family.is_quadratic and is_all_scaled and is_unweighted and not spectrum.unpenalized:
         found["mass_lambda"] = lambdas

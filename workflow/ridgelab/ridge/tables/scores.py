@@ -1,6 +1,6 @@
 """How well the model predicts, how sure that is, and which rows it misses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ import pandas as pd
 from ridgelab.data.dataset import Dataset
 from ridgelab.notes import Note, Wording
 from ridgelab.numerics.glm.calibration import calibration_ratio, calibration_slope
-from ridgelab.numerics.rows import TEST, Array
+from ridgelab.numerics.rows import TEST, Array, Rows
 from ridgelab.numerics.spread import FEWEST_UNITS, resampled_means, resampled_scores
 from ridgelab.ridge.assessment import MODELS, Assessment, Assessments
-from ridgelab.ridge.kept_rows import WORST, KeptRows
+from ridgelab.ridge.kept_rows import WORST
 from ridgelab.ridge.remarks import remarks
 from ridgelab.ridge.solvers.solver import Fits
 from ridgelab.ridge.targets import stacked
@@ -41,14 +41,14 @@ def tables(
     word: Wording,
     on_intervals: tuple[Note, ...] = (),
     ids: dict[int, str] | None = None,
-    shards: Sequence[KeptRows | None] = (),
+    pool: Rows | None = None,
 ) -> dict[str, Any]:
     """Score the `final` model, and on the test rows the one `trained` without them.
 
     `data` and `fits` are the final model's, and `family` is the one that was asked for.
     """
     targets = data.design.targets
-    trials = Trials(data, intercept, standardize, [shard.pool for shard in shards if shard])
+    trials = Trials(data, intercept, standardize, pool)
     notes = remarks(data, fits, final, trials, ids or {}, suggest_family=family == "auto")
     rows = stacked(targets, map(residuals, final))
     by_target = (scores(*pair, level) for pair in zip(trained, final, strict=True))
@@ -68,9 +68,7 @@ def scores(trained: Assessment, final: Assessment, level: float) -> pd.DataFrame
     if not rows:
         return pd.DataFrame(columns=COLUMNS)
     frame = pd.DataFrame(rows)
-    if final.family.is_quadratic:
-        return frame
-    return frame.dropna(subset="rmse", ignore_index=True)  # there may be no fit without a penalty
+    return frame
 
 
 def _validation(found: Assessment) -> str:
@@ -88,6 +86,8 @@ def _scored(way: str, found: Assessment, chosen: Array, level: float) -> Iterato
     squared = _by_squared_error(found, chosen, level)
     own = [{}] * len(MODELS) if found.family.is_quadratic else _by_deviance(found, chosen, level)
     for place, (model, lam) in enumerate(zip(MODELS, (found.lam, 0.0, np.nan), strict=True)):
+        if model == "least_squares" and np.isnan(found.fitted[1]).all():
+            continue  # there is no fit without a penalty
         labels = {"scored_on": way, "rows": int(chosen.sum()), "model": model, "lambda": lam}
         yield labels | squared[place] | {"level": level} | own[place]
 

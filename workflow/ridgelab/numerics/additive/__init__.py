@@ -1,0 +1,1 @@
+"""Ridge with a penalty for each block of features, chosen by restricted likelihood."""

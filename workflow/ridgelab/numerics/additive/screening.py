@@ -1,0 +1,34 @@
+"""Test many blocks of features against a fit's residuals, without fitting any of them."""
+
+import numpy as np
+
+from ridgelab.numerics.rows import Array
+
+
+def evidence(sums: Array, variances: Array) -> float:
+    """Return a block's score statistic, which is about standard normal if the block is useless.
+
+    `sums` has each feature's product with the rows' pulls, and `variances` the sum of the squares
+    of that product's terms, so that one wild row counts for little.
+    """
+    excess = (np.square(sums) - variances).sum()
+    return float(excess / np.sqrt(2 * np.square(variances).sum() + 1e-300))
+
+
+def products(first: Array, second: Array, pulls: Array) -> tuple[Array, Array]:
+    """Return the sums and the variances of each product of a row of one matrix and of another."""
+    pulls = (pulls / (np.abs(pulls).max() or 1)).astype(first.dtype)
+    weighted = first * pulls
+    sums = weighted @ second.T
+    variances = np.square(weighted, out=weighted) @ np.square(second).T
+    return sums.astype(float), variances.astype(float)
+
+
+def evidence_of_pairs(functions: Array, starts: Array, pulls: Array) -> Array:
+    """Return the evidence for the products of every two margins, which begin at the rows `starts`."""
+    sums, variances = products(functions, functions, pulls)
+
+    def by_pair(values: Array) -> Array:
+        return np.add.reduceat(np.add.reduceat(values, starts, axis=0), starts, axis=1)
+
+    return by_pair(np.square(sums) - variances) / np.sqrt(2 * by_pair(variances**2) + 1e-300)

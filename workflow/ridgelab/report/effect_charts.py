@@ -1,0 +1,201 @@
+"""Charts of how much each column matters, and of its effect: a curve, levels, or a map of a pair."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ridgelab.report.html import rounded
+from ridgelab.report.model_charts import GREY, Json, Plot, axis, plain, spec_of
+from ridgelab.wording import counted, distinct, number
+
+MOST_BARS = 15
+MOST_COLUMNS = 12
+MOST_PAIRS = 4
+MOST_LEVELS = 24
+
+BLUE = "#1f83c3"
+BAND = "rgba(31, 131, 195, 0.2)"
+DIVERGING = [[0, "#de8f05"], [0.5, "#e9ebee"], [1, BLUE]]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How effects are shown: as they are added, or as the factors that they multiply by."""
+
+    title: str
+    is_factor: bool
+
+    def shown(self, effects: pd.Series) -> list[float]:
+        """Turn effects on the fitted scale into the values to draw."""
+        return rounded(np.exp(effects.clip(-30, 30)) if self.is_factor else effects)
+
+    @property
+    def axis(self) -> Json:
+        """The axis of the effects."""
+        if self.is_factor:
+            return axis(self.title, type="log", tickformat=".3~r", nticks=6)
+        return axis(self.title)
+
+    def neutral(self, along: str) -> list[Json]:
+        """Return the line of no effect, at a value of the axis "x" or "y"."""
+        other = "y" if along == "x" else "x"
+        ends = {f"{along}0": int(self.is_factor), f"{along}1": int(self.is_factor)}
+        return [{"type": "line", f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1, **ends}]
+
+
+def importance(table: pd.DataFrame, unit: str) -> Plot:
+    """Rank the columns, and any pairs."""
+    top = table[:MOST_BARS][::-1]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": rounded(top.importance),
+        "y": [plain(name) for name in distinct(top.column, 34)],
+    }
+    caption = f"How far each moves {unit} from row to row: the standard deviation of its part."
+    if len(table) > len(top):
+        caption += f" These are the first {len(top)} of {len(table):,}."
+    layout = spec_of([bars], axis("importance"), axis("", type="category"))
+    return Plot("Which columns matter most", caption, layout, height=110 + 22 * len(top))
+
+
+def effects(
+    table: pd.DataFrame, ranking: pd.DataFrame, scale: Scale, sharing: int
+) -> Iterator[Plot]:
+    """Draw the effects of the most important columns, and then those of the most important pairs."""
+    table = table.fillna({"part": "", "part_2": ""})
+    is_pair = table.value_2.notna() | table.level_2.notna()
+    for rows, most, draw in (
+        (table[~is_pair], MOST_COLUMNS, _own),
+        (table[is_pair], MOST_PAIRS, _pair),
+    ):
+        ranked = ranking.column[ranking.column.isin(rows.column)]
+        panels = [
+            panel
+            for column in ranked[: max(most // sharing, 2)]
+            for _, panel in rows[rows.column == column].groupby(["part", "part_2"], sort=False)
+        ]
+        for panel in panels[: 2 * most]:
+            yield draw(panel, scale)
+
+
+def _own(rows: pd.DataFrame, scale: Scale) -> Plot:
+    name = " ".join(
+        filter(None, [rows.column.iloc[0], rows.part.iloc[0] and f"({rows.part.iloc[0]})"])
+    )
+    if rows.value.nunique() > 2:
+        return _curve(name, rows, scale)
+    labels = rows.level.fillna(rows.value.map(number))
+    return _levels(name, rows.assign(level=labels), scale)
+
+
+def _curve(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
+    known = rows.dropna(subset="value")
+    x = rounded(known.value, digits=8)
+    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    traces = [
+        edge | {"y": scale.shown(known.lower)},
+        edge | {"y": scale.shown(known.upper), "fill": "tonexty", "fillcolor": BAND},
+        {
+            "x": x,
+            "y": scale.shown(known.effect),
+            "mode": "lines",
+            "line": {"color": BLUE},
+            "name": "",
+        },
+        _where_rows_lie(known),
+    ]
+    caption = "The band is its interval, and the ticks below each stand for a tenth of the rows."
+    for gap in rows[rows.value.isna()].itertuples():
+        (effect,) = scale.shown(pd.Series([gap.effect]))
+        caption += (
+            f" In the {counted(gap.rows, 'row')} that lack it, the effect is {number(effect, 3)}."
+        )
+    layout = spec_of(
+        traces,
+        axis(plain(name)),
+        scale.axis,
+        showlegend=False,
+        shapes=scale.neutral("y"),
+        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False},
+    )
+    return Plot(name, caption, layout, height=280)
+
+
+def _where_rows_lie(rows: pd.DataFrame) -> Json:
+    shares = rows.rows.cumsum() / rows.rows.sum()
+    tenths = rows.value.to_numpy()[shares.searchsorted(np.arange(0.05, 1, 0.1))]
+    return {
+        "x": rounded(tenths, digits=8),
+        "y": [0.03] * len(tenths),
+        "yaxis": "y2",
+        "mode": "markers",
+        "marker": {"symbol": "line-ns-open", "color": GREY, "size": 10},
+        "hoverinfo": "skip",
+    }
+
+
+def _levels(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
+    shown = rows.nlargest(MOST_LEVELS, "rows").sort_values("effect")
+    effect, lower, upper = (
+        np.array(scale.shown(shown[end])) for end in ("effect", "lower", "upper")
+    )
+    dots = {
+        "x": effect.tolist(),
+        "y": [plain(level) for level in distinct(shown.level)],
+        "mode": "markers",
+        "error_x": {
+            "array": rounded(upper - effect),
+            "arrayminus": rounded(effect - lower),
+            "width": 0,
+        },
+        "hovertext": [counted(count, "row") for count in shown.rows],
+        "hoverinfo": "x+y+text",
+    }
+    caption = "Each is compared with the average row, at the dotted line."
+    if len(shown) < len(rows):
+        caption += f" These are the {len(shown)} commonest of its {len(rows):,} levels."
+    layout = spec_of([dots], scale.axis, axis("", type="category"), shapes=scale.neutral("x"))
+    return Plot(name, caption, layout, height=max(200, 100 + 18 * len(shown)))
+
+
+def _pair(rows: pd.DataFrame, scale: Scale) -> Plot:
+    first = rows.level.fillna(rows.value.map(_tick))
+    second = rows.level_2.fillna(rows.value_2.map(_tick))
+    height = len(set(zip(rows.value_2.fillna(0), rows.level_2.fillna(""), strict=True)))
+    effect = rows.effect.where(rows.rows > 0).to_numpy().reshape(-1, height).T
+    factors = np.exp(effect) if scale.is_factor else effect
+    reach = float(np.nanmax(np.abs(effect), initial=1e-12))
+    ticks = np.array([-reach, 0, reach])
+    cells = {
+        "type": "heatmap",
+        "x": [plain(label) for label in distinct(first[::height], 16)],
+        "y": [plain(label) for label in distinct(second[:height], 16)],
+        "z": [[None if np.isnan(cell) else float(f"{cell:.4g}") for cell in row] for row in effect],
+        "text": [[number(cell, 3) for cell in row] for row in factors],
+        "hoverinfo": "x+y+text",
+        "hoverongaps": False,
+        "colorscale": DIVERGING,
+        "zmin": -reach,
+        "zmax": reach,
+        "colorbar": {
+            "thickness": 10,
+            "tickvals": ticks.tolist(),
+            "ticktext": [number(tick, 2) for tick in (np.exp(ticks) if scale.is_factor else ticks)],
+        },
+    }
+    x, y = (
+        axis(plain(f"{column} ({part})" if part else column), type="category", showgrid=False)
+        for column, part in (
+            (rows.column_1.iloc[0], rows.part.iloc[0]),
+            (rows.column_2.iloc[0], rows.part_2.iloc[0]),
+        )
+    )
+    caption = f"What the two do together, beyond their own effects: {scale.title}. A cell with no rows is blank."
+    return Plot(rows.column.iloc[0], caption, spec_of([cells], x, y), height=360)
+
+
+def _tick(value: float) -> str:
+    return f"{value:.6g}" if 1000 < value < 3000 else number(value, 3)  # it may be a year

@@ -1,0 +1,49 @@
+"""Compare models by their predictions of a pool's tested folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgelab.families.family import Family
+from ridgelab.numerics.rows import Array
+from ridgelab.numerics.smearing import Smearing
+from ridgelab.ridge.effects.pool import Pool
+
+LEAST_GAIN = 0.01
+"""A gain is clear if it is at least this share of the deviance, and STANDARD_ERRORS of its own."""
+
+STANDARD_ERRORS = 1.0
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores linear predictors in the targets' own units, whether or not a logarithm was fitted."""
+
+    pool: Pool
+    family: Family
+
+    logged: bool
+    """Whether the pool's targets are logarithms already."""
+
+    def losses(self, eta: Array, log: bool) -> Array:
+        """Return each tested row's share of the deviance, with a row for each target."""
+        rows = self.pool.tested
+        y = self.pool.targets[:, rows]
+        weights = self.pool.weights[rows]
+        if log and not self.logged:
+            pairs = zip(np.log(y), eta, strict=True)
+            eta = np.array([Smearing.of(actual, own, weights).mean(own) for actual, own in pairs])
+        return self.family.deviance(eta, y) * weights / weights.sum()
+
+    def gain(self, simpler: Array, richer: Array) -> tuple[float, float]:
+        """Return the share of one model's losses that another saves, and its standard error."""
+        shares = ((simpler - richer) / simpler.sum(axis=1, keepdims=True).clip(1e-300)).mean(axis=0)
+        _, units = np.unique(self.pool.units[self.pool.tested], return_inverse=True)
+        by_unit = np.bincount(units, shares)
+        return float(by_unit.sum()), float(by_unit.std() * np.sqrt(len(by_unit)))
+
+    def is_clearly_better(self, simpler: Array, richer: Array, has_many_features: bool) -> bool:
+        """Say whether a richer model's gain is worth having, and more than noise."""
+        gain, error = self.gain(simpler, richer)
+        needed = STANDARD_ERRORS_IF_WIDE if has_many_features else STANDARD_ERRORS
+        return gain > max(LEAST_GAIN, needed * error)

@@ -1,0 +1,195 @@
+"""Grow a model of curves, by the finer curves and the pairs that its residuals call for."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from ridgelab.data.column import Column
+from ridgelab.data.features.candidates import Candidates
+from ridgelab.data.terms.levels import Levels
+from ridgelab.data.terms.pair import Margin, Pair
+from ridgelab.data.terms.term import Term
+from ridgelab.numerics.additive import screening
+from ridgelab.numerics.additive.bank import Bank
+from ridgelab.numerics.additive.learner import Learner
+from ridgelab.numerics.rows import Array
+from ridgelab.ridge.effects.pool import Pool
+
+WAVES = (4, 8, 16)
+LEVELS = (12, 24, 48)
+"""How many of a margin's functions a pair has: at first, when finer, and at its finest."""
+
+FINENESS = ("", " (finer)", " (finest)")
+
+MOST_SCREENED = 600
+"""Pairs are sought among the margins of the most important columns, up to so many functions."""
+
+LEAST_EVIDENCE = 3.0
+MOST_NEW_TERMS = 12
+MOST_NEW_FEATURES = 250
+SINGLE_PRECISION_FROM = 1000
+"""From so many rows on, noise is far above the rounding of float32, which is twice as fast."""
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A term that can join a model: a pair of columns or one's finer curve, at some step."""
+
+    columns: tuple[int, ...]
+    step: int
+
+
+class Growth:
+    """A bank of the terms that have been tried, and a way to propose more."""
+
+    def __init__(
+        self, pool: Pool, columns: Sequence[Column], offered: list[Candidates], intercept: bool
+    ) -> None:
+        self.pool = pool
+        self.columns = columns
+        self.offered = offered
+        dtype = np.float32 if len(pool) >= SINGLE_PRECISION_FROM else np.float64
+        self.bank = Bank(pool.folds, pool.weights, intercept, dtype)
+        self.terms: list[Term] = []
+        """One for each of the bank's blocks."""
+        self.blocks: dict[Addition, int] = {}
+        self._kinds: dict[tuple[str, int], int] = {}
+        self._functions: dict[int | Addition, Array] = {}
+
+        main = [term for own in offered for term in own.main]
+        self._add(main, [term.encode(pool.values) for term in main], steps=[0] * len(main))
+        self.main = list(range(len(main)))
+
+    def blocks_of(self, additions: Sequence[list[Addition]]) -> list[list[int]]:
+        """Return the blocks of several fits' additions, and put the new ones in the bank."""
+        new = list(dict.fromkeys(a for own in additions for a in own if a not in self.blocks))
+        self.blocks |= {each: len(self.terms) + place for place, each in enumerate(new)}
+        terms = [self._term(each) for each in new]
+        features = [self._features(each) for each in new]
+        self._add(terms, features, steps=[each.step + (len(each.columns) == 1) for each in new])
+        return [[self.blocks[each] for each in own] for own in additions]
+
+    def proposals(
+        self, learner: Learner, taken: Collection[Addition], new_pairs: bool
+    ) -> list[Addition]:
+        """Return the additions for which a fit's residuals give the most evidence."""
+        evidence = {each: self._evidence(each, learner) for each in self._refinements(taken)}
+        if new_pairs:
+            evidence |= self._evidence_of_pairs(learner)
+        bar = LEAST_EVIDENCE + np.log(len(evidence) + 1) / 2
+        ranked = sorted(evidence.keys() - taken, key=lambda each: (-evidence[each], each.columns))
+
+        chosen: list[Addition] = []
+        room = MOST_NEW_FEATURES
+        for each in ranked[:MOST_NEW_TERMS]:
+            if evidence[each] < bar or room <= 0:
+                break
+            chosen.append(each)
+            room -= self._term(each).width
+        return chosen
+
+    def _add(self, terms: list[Term], features: list[Array], steps: list[int]) -> None:
+        kinds = [
+            self._kinds.setdefault((term.kind, step), len(self._kinds))
+            for term, step in zip(terms, steps, strict=True)
+        ]
+        self.bank.add(features, kinds, [term.penalized for term in terms])
+        self.terms += terms
+
+    def _refinements(self, taken: Collection[Addition]) -> Iterator[Addition]:
+        """Yield the next step of every curve, and of every pair that a fit has."""
+        for place, own in enumerate(self.offered):
+            steps = (Addition((place,), step) for step in range(len(own.finer)))
+            if following := next((each for each in steps if each not in taken), None):
+                yield following
+        for each in taken:
+            following = replace(each, step=each.step + 1)
+            is_open = len(each.columns) == 2 and following.step < len(WAVES)
+            if is_open and following not in taken and self._products(following):
+                yield following
+
+    def _evidence(self, addition: Addition, learner: Learner) -> float:
+        if len(addition.columns) == 1:
+            first = self._features(addition)
+            second = np.ones((1, len(self.pool)), first.dtype)
+            chosen = np.arange(len(first)), np.zeros(len(first), int)
+        else:
+            first, second = (self._margin_at(place, addition.step) for place in addition.columns)
+            ones, others = np.transpose(self._products(addition))
+            chosen = ones, others
+        by_target = (screening.products(first, second, pulls) for pulls in learner.pulls)
+        return max(screening.evidence(sums[chosen], noise[chosen]) for sums, noise in by_target)
+
+    def _evidence_of_pairs(self, learner: Learner) -> dict[Addition, float]:
+        places = self._screened(learner)
+        if len(places) < 2:
+            return {}
+        margins = [self._margin_at(place, step=0) for place in places]
+        starts = np.cumsum([0, *map(len, margins[:-1])])
+        functions = np.vstack(margins)
+        by_target = [screening.evidence_of_pairs(functions, starts, each) for each in learner.pulls]
+        evidence = np.max(by_target, axis=0)
+        return {
+            Addition((places[one], places[other]), 0): float(evidence[one, other])
+            for one, other in zip(*np.triu_indices(len(places), 1), strict=True)
+        }
+
+    def _screened(self, learner: Learner) -> list[int]:
+        """Return the columns among which pairs are sought, by the size of their own effects."""
+        sizes = np.zeros(len(self.offered))
+        by_block = learner.blocks.sums(np.square(learner.coefficients).sum(axis=1))
+        for block in self.main:
+            sizes[self.terms[block].columns[0]] += by_block[block]
+        ranked = [int(place) for place in np.argsort(-sizes) if self.offered[place].margin]
+        widths = np.cumsum([self._size(place, step=0) for place in ranked])
+        return sorted(ranked[: int((widths <= MOST_SCREENED).sum())])
+
+    def _margin(self, place: int) -> Margin:
+        margin = self.offered[place].margin
+        assert margin is not None
+        return margin
+
+    def _size(self, place: int, step: int) -> int:
+        term = self._margin(place).term
+        return min((LEVELS if isinstance(term, Levels) else WAVES)[step], term.width)
+
+    def _margin_at(self, place: int, step: int) -> Array:
+        if place not in self._functions:
+            functions = self._margin(place).encode(self.pool.values)
+            self._functions[place] = functions.astype(self.bank.x.dtype)
+        return self._functions[place][: self._size(place, step)]
+
+    def _products(self, pair: Addition) -> list[tuple[int, int]]:
+        """Return those that a pair has at its step, and had not at the one before."""
+        rows, columns = (self._size(place, pair.step) for place in pair.columns)
+        inner_rows, inner_columns = (
+            self._size(place, pair.step - 1) if pair.step else 0 for place in pair.columns
+        )
+        every = product(range(rows), range(columns))
+        return [
+            (row, column) for row, column in every if row >= inner_rows or column >= inner_columns
+        ]
+
+    def _term(self, addition: Addition) -> Term:
+        if len(addition.columns) == 1:
+            return self.offered[addition.columns[0]].finer[addition.step]
+        one, other = addition.columns
+        return Pair(
+            name=f"{self.columns[one].label} × {self.columns[other].label}{FINENESS[addition.step]}",
+            columns=addition.columns,
+            first=self._margin(one),
+            second=self._margin(other),
+            products=self._products(addition),
+        )
+
+    def _features(self, addition: Addition) -> Array:
+        term = self._term(addition)
+        if isinstance(term, Pair):
+            return term.multiplied(
+                *(self._margin_at(place, addition.step) for place in term.columns)
+            )
+        if addition not in self._functions:
+            self._functions[addition] = term.encode(self.pool.values).astype(self.bank.x.dtype)
+        return self._functions[addition]

@@ -1,0 +1,178 @@
+"""Each column's effect with its interval: a curve, a list of levels, or a map for a pair."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ridgelab.data.column import Column
+from ridgelab.data.dataset import Dataset
+from ridgelab.data.terms.curve import Curve
+from ridgelab.data.terms.term import Term, encode, slices_of
+from ridgelab.numerics.rows import TEST, Array
+from ridgelab.ridge.assessment import Assessments
+from ridgelab.ridge.contributions import JOINER, sources_of
+from ridgelab.ridge.effects.pool import Pool
+from ridgelab.ridge.error_method import method_for
+from ridgelab.ridge.solvers.solver import Fits, Solver
+from ridgelab.ridge.standard_errors import covariance
+from ridgelab.ridge.targets import stacked
+
+POINTS = 41
+"""A curve is given at so many values, or at twice as many as it has waves."""
+
+POINTS_OF_PAIRS = 16
+
+GAP = "(missing)"
+
+TYPES = {
+    "column": "str",
+    "value": "float64",
+    "level": "str",
+    "effect": "float64",
+    "lower": "float64",
+    "upper": "float64",
+    "rows": "int64",
+    "part": "str",
+    "column_1": "str",
+    "column_2": "str",
+    "value_2": "float64",
+    "level_2": "str",
+    "part_2": "str",
+}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The values of one column at which an effect is given. A gap is NaN, and comes last."""
+
+    column: Column
+    points: Array
+
+    def nearest(self, values: Array) -> Array:
+        """Return the point that each value counts towards, or -1 if there is none."""
+        known = self.points[~np.isnan(self.points)]
+        places = np.searchsorted((known[1:] + known[:-1]) / 2, values)
+        if self.column.levels is not None:
+            places = np.where(known[places.clip(max=len(known) - 1)] == values, places, -1)
+        return np.where(
+            np.isnan(values), len(known) if len(known) < len(self.points) else -1, places
+        )
+
+    def labels(self, points: Array) -> dict[str, Any]:
+        """Return the table's columns for some of the points."""
+        levels = self.column.levels
+        names = [GAP if np.isnan(at) else levels and levels[int(at)] for at in points]
+        values = points if levels is None else np.nan
+        return {"value": values, "level": names, "part": self.column.part or None}
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The terms that read the same one or two of a design's columns, and a grid over those."""
+
+    places: tuple[int, ...]
+    terms: list[Term]
+    features: Array
+    axes: list[Axis]
+
+    @property
+    def grid(self) -> Array:
+        """A row for each axis, with every combination of their points."""
+        return np.array(list(product(*(axis.points for axis in self.axes)))).T
+
+    def counts(self, values: Sequence[Array]) -> Array:
+        """Count the rows that are nearest to each point of the grid."""
+        pairs = zip(self.axes, self.places, strict=True)
+        nearest = np.array([axis.nearest(values[place]) for axis, place in pairs])
+        shape = [len(axis.points) for axis in self.axes]
+        cells = np.ravel_multi_index(tuple(nearest[:, (nearest >= 0).all(axis=0)]), shape)
+        return np.bincount(cells, minlength=int(np.prod(shape)))
+
+
+def table(
+    data: Dataset,
+    solver: Solver,
+    fits: Fits,
+    assessments: Assessments,
+    errors: str,
+    weighting: str,
+    level: float,
+) -> pd.DataFrame:
+    """Give each effect on the scale that was fitted, as the difference from its training average."""
+    design = data.design
+    if data.reduction:
+        return pd.DataFrame(columns=list(TYPES)).astype(TYPES)
+    panels = list(_panels(data))
+    counts = [np.zeros(panel.grid.shape[1], int) for panel in panels]
+    for stored, parts, _ in data.stored(len(design.columns)):
+        training = stored[:, parts != TEST]
+        values = design.values(training, tested=np.zeros(training.shape[1], bool))
+        for total, panel in zip(counts, panels, strict=True):
+            total += panel.counts(values)
+
+    def of_target(target: int) -> pd.DataFrame:
+        fit = fits[target]
+        method = method_for(data, fit, assessments[target], errors, weighting)
+        found = covariance(data, solver, target, fit.ridge, method)
+        quantile = special.stdtrit(found.freedom, (1 + level) / 2)
+        frames = []
+        for panel, rows in zip(panels, counts, strict=True):
+            grid = panel.grid
+            features = encode(panel.terms, dict(zip(panel.places, grid, strict=True)))
+            features -= solver.spectrum.train.mean[panel.features, None]
+            effect = fit.ridge.coefficients[1 + panel.features] @ features
+            root = found.root[:, 1 + panel.features]
+            variances = np.einsum("ij,ij->j", features, root.T @ root @ features)
+            reach = quantile * np.sqrt(variances.clip(0))
+            columns = {
+                "column": JOINER.join(sources_of(panel.terms[0], design.columns)),
+                "effect": effect,
+                "lower": effect - reach,
+                "upper": effect + reach,
+                "rows": rows,
+            }
+            if len(panel.axes) == 2:
+                columns["column_1"], columns["column_2"] = (axis.column.name for axis in panel.axes)
+            for suffix, axis, points in zip(("", "_2"), panel.axes, grid, strict=False):
+                columns |= {name + suffix: own for name, own in axis.labels(points).items()}
+            frames.append(pd.DataFrame(columns))
+        return pd.concat(frames, ignore_index=True).reindex(columns=list(TYPES)).astype(TYPES)
+
+    return stacked(design.targets, map(of_target, range(len(fits))))
+
+
+def _panels(data: Dataset) -> Iterator[Panel]:
+    design = data.design
+    columns = list(design.columns)
+    values = Pool.of(data).values
+    by_places: dict[tuple[int, ...], list[tuple[Term, slice]]] = {}
+    for term, features in zip(design.terms, slices_of(design.terms), strict=True):
+        by_places.setdefault(term.columns, []).append((term, features))
+
+    for places, own in by_places.items():
+        terms = [term for term, _ in own]
+        most = max(POINTS, 2 * sum(term.width for term in terms)) if len(places) == 1 else None
+        yield Panel(
+            places=places,
+            terms=terms,
+            features=np.r_[tuple(features for _, features in own)],
+            axes=[_axis(columns[place], values[place], most) for place in places],
+        )
+
+
+def _axis(column: Column, values: Array, most: int | None) -> Axis:
+    """Choose the points of a column: up to `most` for its own effect, or a few for a pair's."""
+    present = values[~np.isnan(values)]
+    if column.levels is not None:
+        commonest = np.argsort(-np.array(column.mean), kind="stable")
+        points = np.sort(commonest if most else commonest[:POINTS_OF_PAIRS]).astype(float)
+    elif len(points := np.unique(present)) > (most or POINTS_OF_PAIRS):
+        points = np.array(Curve.knots_of(present, most or POINTS_OF_PAIRS)[0])
+    if most and column.indicator:
+        points = np.append(points, np.nan)
+    return Axis(column, points if len(points) else np.zeros(1))
