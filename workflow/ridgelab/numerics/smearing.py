@@ -12,6 +12,9 @@ AGREEMENT = 0.04
 RUNAWAY = np.log(3)
 """A prediction that is this far above every target, in the logarithm, has run away."""
 
+STRICT_RUNAWAY = np.log(1.4)
+"""The same where the user did not ask for the logarithm, and so it must do no harm."""
+
 LARGEST = 150
 """Least squares can be off by any amount, and the result must still bear squaring."""
 
@@ -24,7 +27,7 @@ class Smearing:
     ceiling: float | None = None
 
     @classmethod
-    def of(cls, actual: Array, predicted: Array, weights: Array) -> "Smearing":
+    def of(cls, actual: Array, predicted: Array, weights: Array, is_strict: bool = False) -> "Smearing":
         """Learn from logarithms, and their predictions out of sample.
 
         Duan's (1983) factor is the mean of exp(error). It holds if all errors have one law, and
@@ -35,7 +38,7 @@ class Smearing:
         if not len(actual):
             return cls()
         largest = float(actual.max())
-        ceiling = largest if predicted.max() > largest + RUNAWAY else None
+        ceiling = largest if predicted.max() > largest + (STRICT_RUNAWAY if is_strict else RUNAWAY) else None
         held = cls(ceiling=ceiling).held(predicted)
         duan = np.average(np.exp(np.minimum(actual - held, LARGEST)), weights=weights)
         ratio = (weights @ np.exp(actual)) / (weights @ np.exp(held))

@@ -62,6 +62,9 @@ class Assessment:
     ordered: bool
     by_fold: bool
 
+    is_chosen: bool
+    """Whether the model was chosen among others."""
+
     @cached_property
     def validated(self) -> Array:
         """Marks the sampled training rows that have a prediction."""
@@ -72,7 +75,7 @@ class Assessment:
         """For each fit of a logarithm, what turns it into a prediction of the mean."""
         rows = self.validated & self.log
         return [
-            Smearing.of(self.actual[rows], eta[rows], self.weights[rows]) for eta in self.predicted
+            Smearing.of(self.actual[rows], eta[rows], self.weights[rows], is_strict=self.is_chosen) for eta in self.predicted
         ]
 
     @property
@@ -204,6 +207,7 @@ def assess(data: Dataset, solver: Solver, fits: Fits, kept: KeptRows) -> Assessm
             together=units.together,
             ordered=units.ordered,
             by_fold=fit.by_fold,
+            is_chosen=data.design.is_chosen,
         )
         for target, fit in enumerate(fits)
     )

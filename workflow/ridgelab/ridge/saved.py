@@ -44,9 +44,9 @@ class Saved:
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Saved":
         """Take a model that has not been written yet, whose metadata is in the frame's `attrs`."""
-        table = frame.copy(deep=False)
-        table.attrs = {}
-        return cls(table, frame.attrs)
+        about = frame.attrs
+        frame.attrs = {}  # which pandas would copy whole at every step
+        return cls(frame, about)
 
     @cached_property
     def targets(self) -> list[dict[str, Any]]:

@@ -35,7 +35,7 @@ MARGIN_DECAY = 1.0
 MARGIN_WAVES = 16
 MARGIN_LEVELS = 48
 
-FENCE = 1.0
+FENCE = 0.5
 """A slope is level from so many widths of the middle 98% of its values beyond them."""
 
 

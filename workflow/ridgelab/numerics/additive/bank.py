@@ -97,4 +97,4 @@ class Bank:
         total = np.zeros_like(self.scatters[0])
         for other in self.folds.others(fold):
             total += self.scatters[other]
-        return total.take(features, axis=0).take(features, axis=1).astype(float)
+        return total.take(features, axis=0).take(features, axis=1)

@@ -133,7 +133,7 @@ class Learner:
         blocks = self.blocks
         information = bank.information(self.fold, self.features)
         gradient = (bank.x @ self.pulls.T.astype(bank.x.dtype))[self.features].astype(float)
-        scores = information @ self.coefficients - gradient
+        scores = information @ self.coefficients.astype(information.dtype) - gradient
         deviances = self._deviances(self.eta)
         penalties = np.pad(
             self.penalties, (0, len(blocks.kinds) - len(self.penalties)), constant_values=1
@@ -145,7 +145,7 @@ class Learner:
             if not self.task.loss.is_quadratic:
                 return self._dispersion_of_pulls(rows / spare)
             move = solved.weights - self.coefficients
-            squares = deviances + ((2 * gradient + information @ move) * move).sum(axis=0)
+            squares = deviances + ((2 * gradient + information @ move.astype(information.dtype)) * move).sum(axis=0)
             return np.maximum(squares, 1e-7 * deviances + 1e-300) / spare
 
         if most_rounds:
@@ -192,7 +192,7 @@ class Learner:
         return self.task.loss.deviance(eta[:, seen], self.task.y[:, seen]) @ self.weights[seen]
 
     def _dispersion_of_pulls(self, correction: float) -> Array:
-        """Return the variance of the gradient over the information, which allows for survey weights."""
+        """Return the gradient's variance over the information, which allows for survey weights."""
         task = self.task
         curvatures = self.weights * task.loss.curvature(self.eta, task.y)
         information = curvatures.sum(axis=1)

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from ridgelab.numerics.rows import Array
 
 PRIOR_SPREAD = 5.0
-"""The deviation of log λ among blocks of one kind. It keeps a weak block's λ from following noise."""
+"""The deviation of log λ within a kind of block. It keeps a weak one's λ from following noise."""
 
 LARGEST_MOVE = 4.0
 """The most that log λ changes in one round."""
@@ -57,18 +57,20 @@ def solve(information: Array, scores: Array, blocks: Blocks, penalties: Array) -
     """Solve (XᵀX + Λ)w = Xᵀy, which are the `information` and the `scores`."""
     diagonal = blocks.spread(penalties)
     factor = _cholesky(information, diagonal)
-    weights, _ = lapack.dpotrs(factor, scores, lower=1)
-    inverse, _ = lapack.dtrtri(factor, lower=1, overwrite_c=1)
+    substitute, invert = lapack.get_lapack_funcs(("potrs", "trtri"), (factor,))
+    weights, _ = substitute(factor, scores, lower=1)
+    inverse, _ = invert(factor, lower=1, overwrite_c=1)
     df = 1 - diagonal * np.einsum("ij,ij->j", inverse, inverse)
-    return Solved(penalties, weights, df.clip(0, 1))
+    return Solved(penalties, weights.astype(float), df.clip(0, 1))
 
 
 def _cholesky(information: Array, diagonal: Array) -> Array:
     """Factor the Hessian. If rounding has left it indefinite, its diagonal is raised a little."""
+    (factorise,) = lapack.get_lapack_funcs(("potrf",), (information,))
     for floor in (0, 1e-9, 1e-6, 1e-3, 1):
         hessian = information.T.copy(order="F")
         hessian[np.diag_indices_from(hessian)] += diagonal + floor * information.diagonal().mean()
-        factor, failed = lapack.dpotrf(hessian, lower=1, clean=1, overwrite_a=1)
+        factor, failed = factorise(hessian, lower=1, clean=1, overwrite_a=1)
         if not failed:
             break
     return factor
@@ -111,6 +113,7 @@ def _updated(penalties: Array, df: Array, sizes: Array, blocks: Blocks, spread: 
     counts = np.bincount(blocks.kinds, present)
     means = np.bincount(blocks.kinds, logs * present) / np.maximum(counts, 1)
     pull = 2 * (means[blocks.kinds] - logs) / spread**2
-    ratio = (df + pull.clip(min=0) + 1e-12) / (penalties * sizes - pull.clip(max=0) + 1e-12)
+    damping = 2 / spread**2  # without it, the prior alone would overshoot
+    ratio = (df + pull.clip(min=0) + damping) / (penalties * sizes - pull.clip(max=0) + damping)
     moves = np.log(ratio).clip(-LARGEST_MOVE, LARGEST_MOVE)
     return np.where(present, penalties * np.exp(moves), penalties)

@@ -157,7 +157,7 @@ def _row(row: int, id: str | None) -> str:
 def log_ceiling(target: str, ceiling: float) -> str:
     """A fit of the logarithm runs away on some rows."""
     return (
-        f"On rows with far-out values, exp(fit) would be several times the largest {target!r}. So "
+        f"On rows with far-out values, exp(fit) would be far above the largest {target!r}. So "
         f"it is held at that, {number(ceiling)}."
     )
 

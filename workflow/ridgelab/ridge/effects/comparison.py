@@ -12,7 +12,10 @@ from ridgelab.ridge.effects.pool import Pool
 LEAST_GAIN = 0.01
 """A gain is clear if it is at least this share of the deviance, and STANDARD_ERRORS of its own."""
 
-STANDARD_ERRORS = 1.0
+STANDARD_ERRORS = 1.5
+
+WILD_ROWS = 5
+ROWS_PER_WILD_ROW = 400
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,16 @@ class Judge:
         weights = self.pool.weights[rows]
         if log and not self.logged:
             pairs = zip(np.log(y), eta, strict=True)
-            eta = np.array([Smearing.of(actual, own, weights).mean(own) for actual, own in pairs])
+            eta = np.array([Smearing.of(actual, own, weights, is_strict=True).mean(own) for actual, own in pairs])
         return self.family.deviance(eta, y) * weights / weights.sum()
 
     def gain(self, simpler: Array, richer: Array) -> tuple[float, float]:
         """Return the share of one model's losses that another saves, and its standard error."""
+        # A few wild rows would decide by luck, so no row counts for more than the next worst.
+        wild = min(WILD_ROWS, simpler.shape[1] // ROWS_PER_WILD_ROW)
+        cap = np.sort(np.maximum(simpler, richer), axis=1)[:, [-1 - wild]]
+        simpler = np.minimum(simpler, cap)
+        richer = np.minimum(richer, cap)
         shares = ((simpler - richer) / simpler.sum(axis=1, keepdims=True).clip(1e-300)).mean(axis=0)
         _, units = np.unique(self.pool.units[self.pool.tested], return_inverse=True)
         by_unit = np.bincount(units, shares)

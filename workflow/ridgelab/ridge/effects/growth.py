@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
@@ -25,6 +25,11 @@ FINENESS = ("", " (finer)", " (finest)")
 
 MOST_SCREENED = 600
 """Pairs are sought among the margins of the most important columns, up to so many functions."""
+
+MOST_FINELY_SCREENED = 6
+
+RELATED = 0.5
+"""The correlation from which two columns count as closely related."""
 
 LEAST_EVIDENCE = 3.0
 MOST_NEW_TERMS = 12
@@ -56,7 +61,8 @@ class Growth:
         """One for each of the bank's blocks."""
         self.blocks: dict[Addition, int] = {}
         self._kinds: dict[tuple[str, int], int] = {}
-        self._functions: dict[int | Addition, Array] = {}
+        self._functions: dict[int, Array] = {}
+        self._residues: dict[Addition, Array] = {}
 
         main = [term for own in offered for term in own.main]
         self._add(main, [term.encode(pool.values) for term in main], steps=[0] * len(main))
@@ -78,16 +84,21 @@ class Growth:
         evidence = {each: self._evidence(each, learner) for each in self._refinements(taken)}
         if new_pairs:
             evidence |= self._evidence_of_pairs(learner)
+            for each in self._fine_pairs(learner):
+                if each not in taken and each not in evidence:
+                    evidence[each] = self._evidence(each, learner)
         bar = LEAST_EVIDENCE + np.log(len(evidence) + 1) / 2
         ranked = sorted(evidence.keys() - taken, key=lambda each: (-evidence[each], each.columns))
 
         chosen: list[Addition] = []
         room = MOST_NEW_FEATURES
-        for each in ranked[:MOST_NEW_TERMS]:
-            if evidence[each] < bar or room <= 0:
+        for best in ranked[:MOST_NEW_TERMS]:
+            if evidence[best] < bar or room <= 0:
                 break
-            chosen.append(each)
-            room -= self._term(each).width
+            for each in (replace(best, step=step) for step in range(best.step + 1)):
+                if each not in taken and each not in chosen and (width := self._width(each)):
+                    chosen.append(each)
+                    room -= width
         return chosen
 
     def _add(self, terms: list[Term], features: list[Array], steps: list[int]) -> None:
@@ -99,20 +110,46 @@ class Growth:
         self.terms += terms
 
     def _refinements(self, taken: Collection[Addition]) -> Iterator[Addition]:
-        """Yield the next step of every curve, and of every pair that a fit has."""
+        """Yield the finer curves that a fit lacks, and the next step of every pair that it has."""
         for place, own in enumerate(self.offered):
             steps = (Addition((place,), step) for step in range(len(own.finer)))
-            if following := next((each for each in steps if each not in taken), None):
-                yield following
+            yield from (each for each in steps if each not in taken)
         for each in taken:
             following = replace(each, step=each.step + 1)
             is_open = len(each.columns) == 2 and following.step < len(WAVES)
             if is_open and following not in taken and self._products(following):
                 yield following
 
+    def _fine_pairs(self, learner: Learner) -> Iterator[Addition]:
+        """Yield the finer pairs of important columns that are closely related.
+
+        Their own curves can mimic a broad pair, and so hide it, as those of a coast's latitude and
+        longitude do.
+        """
+        for columns in combinations(sorted(self._by_importance(learner)[:MOST_FINELY_SCREENED]), 2):
+            one, other = (self._margin_at(place, step=0)[0] for place in columns)
+            is_related = (one @ other) ** 2 > RELATED**2 * (one @ one) * (other @ other)
+            if is_related and self._products(finer := Addition(columns, step=1)):
+                yield finer
+
+    def _beyond_the_main_terms(self, curve: Addition) -> Array:
+        """Return the part of a finer curve's waves that its column's main terms cannot mimic."""
+        if curve not in self._residues:
+            own = [block for block in self.main if self.terms[block].columns == curve.columns]
+            main = self.bank.x[np.concatenate([self.bank.places[block] for block in own])]
+            main = np.vstack([np.ones_like(main[0]), main])
+            waves = self._term(curve).encode(self.pool.values).astype(main.dtype)
+            gram = (main @ main.T).astype(float) + 1e-5 * len(self.pool) * np.eye(len(main))
+            self._residues[curve] = waves - np.linalg.solve(gram, main @ waves.T).T.astype(main.dtype) @ main
+        return self._residues[curve]
+
+    def _width(self, addition: Addition) -> int:
+        is_pair = len(addition.columns) == 2
+        return len(self._products(addition)) if is_pair else self._term(addition).width
+
     def _evidence(self, addition: Addition, learner: Learner) -> float:
         if len(addition.columns) == 1:
-            first = self._features(addition)
+            first = self._beyond_the_main_terms(addition)
             second = np.ones((1, len(self.pool)), first.dtype)
             chosen = np.arange(len(first)), np.zeros(len(first), int)
         else:
@@ -136,13 +173,17 @@ class Growth:
             for one, other in zip(*np.triu_indices(len(places), 1), strict=True)
         }
 
-    def _screened(self, learner: Learner) -> list[int]:
-        """Return the columns among which pairs are sought, by the size of their own effects."""
+    def _by_importance(self, learner: Learner) -> list[int]:
+        """Return the columns that can join a pair, by the size of their own effects."""
         sizes = np.zeros(len(self.offered))
         by_block = learner.blocks.sums(np.square(learner.coefficients).sum(axis=1))
         for block in self.main:
             sizes[self.terms[block].columns[0]] += by_block[block]
-        ranked = [int(place) for place in np.argsort(-sizes) if self.offered[place].margin]
+        return [int(place) for place in np.argsort(-sizes) if self.offered[place].margin]
+
+    def _screened(self, learner: Learner) -> list[int]:
+        """Return the columns among which pairs are sought."""
+        ranked = self._by_importance(learner)
         widths = np.cumsum([self._size(place, step=0) for place in ranked])
         return sorted(ranked[: int((widths <= MOST_SCREENED).sum())])
 
@@ -176,8 +217,9 @@ class Growth:
         if len(addition.columns) == 1:
             return self.offered[addition.columns[0]].finer[addition.step]
         one, other = addition.columns
+        name = f"{self.columns[one].label} × {self.columns[other].label}"
         return Pair(
-            name=f"{self.columns[one].label} × {self.columns[other].label}{FINENESS[addition.step]}",
+            name=name + FINENESS[addition.step],
             columns=addition.columns,
             first=self._margin(one),
             second=self._margin(other),
@@ -190,6 +232,4 @@ class Growth:
             return term.multiplied(
                 *(self._margin_at(place, addition.step) for place in term.columns)
             )
-        if addition not in self._functions:
-            self._functions[addition] = term.encode(self.pool.values).astype(self.bank.x.dtype)
-        return self._functions[addition]
+        return term.encode(self.pool.values)

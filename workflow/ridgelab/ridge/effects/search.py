@@ -21,6 +21,9 @@ MOST_ROUNDS = 5
 LEAST_PROGRESS = 0.003
 """Growth stops at a round that saves less than this share of the deviance out of sample."""
 
+COSTLY = 500
+"""At so many features, a round must save twice as much. Its time grows with their cube."""
+
 CAUTIONS = (4, 16, 64, 256)
 """Rows that belong together say less than their number, so larger penalties are tried on them."""
 
@@ -96,7 +99,8 @@ class Search:
             gain, _ = self.judge.gain(model.losses, richer.losses)
             if gain > 0:
                 model = richer
-            if gain < LEAST_PROGRESS:
+            cost = (len(ensemble.whole.features) / COSTLY) ** 3
+            if gain < LEAST_PROGRESS * (1 + cost):
                 break
         return model
 
