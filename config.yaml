@@ -91,8 +91,8 @@ ridge:                        # The penalty λ.
                               # interactions. auto: the simplest of the three that is not clearly
                               # beaten out of sample.
   linear: []                  # With curves, the columns that keep one slope and join no pair.
-  pairs: auto                 # The pairs of columns to fit, such as [[age, sex]]. auto takes those
-                              # that the data supports.
+  pairs: auto                 # The pairs of columns to fit, such as [[age, sex]]. auto: those that
+                              # the data supports.
   # One cached fit for each. Zero and negative values are allowed.
   lambdas: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 3, 4, 5,
             7, 10, 30, 100, 300, 1000]

@@ -185,7 +185,7 @@ class Ridge(Section):
     linear: v.Names = []
     """With curves, the columns that keep one slope and join no pair."""
     pairs: v.Pairs = "auto"
-    """The pairs of columns to fit, such as [[age, sex]]. auto takes those that the data supports."""
+    """The pairs of columns to fit, such as [[age, sex]]. auto: those that the data supports."""
     lambdas: v.Penalties = LAMBDAS
     """One cached fit for each. Zero and negative values are allowed."""
     select: v.Selection = "auto"

@@ -27,7 +27,9 @@ class Smearing:
     ceiling: float | None = None
 
     @classmethod
-    def of(cls, actual: Array, predicted: Array, weights: Array, is_strict: bool = False) -> "Smearing":
+    def of(
+        cls, actual: Array, predicted: Array, weights: Array, is_strict: bool = False
+    ) -> "Smearing":
         """Learn from logarithms, and their predictions out of sample.
 
         Duan's (1983) factor is the mean of exp(error). It holds if all errors have one law, and
@@ -38,7 +40,11 @@ class Smearing:
         if not len(actual):
             return cls()
         largest = float(actual.max())
-        ceiling = largest if predicted.max() > largest + (STRICT_RUNAWAY if is_strict else RUNAWAY) else None
+        ceiling = (
+            largest
+            if predicted.max() > largest + (STRICT_RUNAWAY if is_strict else RUNAWAY)
+            else None
+        )
         held = cls(ceiling=ceiling).held(predicted)
         duan = np.average(np.exp(np.minimum(actual - held, LARGEST)), weights=weights)
         ratio = (weights @ np.exp(actual)) / (weights @ np.exp(held))

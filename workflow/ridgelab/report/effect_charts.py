@@ -1,4 +1,4 @@
-"""Charts of how much each column matters, and of its effect: a curve, levels, or a map of a pair."""
+"""Charts of how much each column matters, and of its effect: a curve, levels or a map."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def importance(table: pd.DataFrame, unit: str) -> Plot:
 def effects(
     table: pd.DataFrame, ranking: pd.DataFrame, scale: Scale, sharing: int
 ) -> Iterator[Plot]:
-    """Draw the effects of the most important columns, and then those of the most important pairs."""
+    """Draw the effects of the most important columns, and then of the most important pairs."""
     table = table.fillna({"part": "", "part_2": ""})
     is_pair = table.value_2.notna() | table.level_2.notna()
     for rows, most, draw in (
@@ -193,7 +193,10 @@ def _pair(rows: pd.DataFrame, scale: Scale) -> Plot:
             (rows.column_2.iloc[0], rows.part_2.iloc[0]),
         )
     )
-    caption = f"What the two do together, beyond their own effects: {scale.title}. A cell with no rows is blank."
+    caption = (
+        f"What the two do together, beyond their own effects: the {scale.title}. A cell with no "
+        "rows is blank."
+    )
     return Plot(rows.column.iloc[0], caption, spec_of([cells], x, y), height=360)
 
 

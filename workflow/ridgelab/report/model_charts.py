@@ -132,7 +132,9 @@ def paths(trace: pd.DataFrame, effects: pd.DataFrame, path: pd.DataFrame, lam: f
     caption = f"How the {len(top)} largest effects shrink as the penalty grows."
     if lam > 0:
         caption += " The dotted line is our λ."
-    return Plot("Their paths over λ", caption, spec_of(lines, x, y, shapes=_marker(lam)), height=440)
+    return Plot(
+        "Their paths over λ", caption, spec_of(lines, x, y, shapes=_marker(lam)), height=440
+    )
 
 
 def _path_lines(top: pd.DataFrame, weights: pd.DataFrame) -> list[Json]:

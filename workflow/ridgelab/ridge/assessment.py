@@ -75,7 +75,8 @@ class Assessment:
         """For each fit of a logarithm, what turns it into a prediction of the mean."""
         rows = self.validated & self.log
         return [
-            Smearing.of(self.actual[rows], eta[rows], self.weights[rows], is_strict=self.is_chosen) for eta in self.predicted
+            Smearing.of(self.actual[rows], eta[rows], self.weights[rows], is_strict=self.is_chosen)
+            for eta in self.predicted
         ]
 
     @property

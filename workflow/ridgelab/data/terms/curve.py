@@ -66,7 +66,7 @@ class Curve(Term):
 
 
 def cosines(angles: Array, most: int) -> Array:
-    """Return cos(kθ) for k from 0, by Chebyshev's recurrence, which is far faster than each cosine."""
+    """Return cos(kθ) for k from 0, by Chebyshev's recurrence, which needs only one cosine."""
     waves = np.empty((most + 1, len(angles)))
     waves[0] = 1
     waves[1] = np.cos(angles)

@@ -145,7 +145,9 @@ class Learner:
             if not self.task.loss.is_quadratic:
                 return self._dispersion_of_pulls(rows / spare)
             move = solved.weights - self.coefficients
-            squares = deviances + ((2 * gradient + information @ move.astype(information.dtype)) * move).sum(axis=0)
+            squares = deviances + (
+                (2 * gradient + information @ move.astype(information.dtype)) * move
+            ).sum(axis=0)
             return np.maximum(squares, 1e-7 * deviances + 1e-300) / spare
 
         if most_rounds:

@@ -25,7 +25,7 @@ def products(first: Array, second: Array, pulls: Array) -> tuple[Array, Array]:
 
 
 def evidence_of_pairs(functions: Array, starts: Array, pulls: Array) -> Array:
-    """Return the evidence for the products of every two margins, which begin at the rows `starts`."""
+    """Return the evidence for the products of every two margins, which begin at `starts`."""
     sums, variances = products(functions, functions, pulls)
 
     def by_pair(values: Array) -> Array:

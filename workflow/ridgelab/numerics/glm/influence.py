@@ -22,6 +22,6 @@ def influence(fit: Solution) -> Influence:
 
 
 def with_prior(found: Influence, fit: Solution) -> Influence:
-    """Add what shrinking is expected to add, H⁻¹·λP·H⁻¹, which makes the covariance the posterior's."""
+    """Add the expected bias of shrinking, H⁻¹·λP·H⁻¹, which gives the posterior covariance."""
     penalty = fit.lam * fit.rows.penalty
     return replace(found, bias_root=found.response[: len(penalty)] * np.sqrt(penalty)[:, None])

@@ -57,7 +57,7 @@ def factors_by_part(blocks: Iterable[Rows], intercept: bool, by_fold: bool) -> d
 
 
 def gram_of(factors: Sequence[Factor]) -> tuple[Array, Factor]:
-    """Return the centred XᵀX of a union of rows, and a factor that has only their mean and counts."""
+    """Return the centred XᵀX of a union of rows, and a factor with only their mean and counts."""
     first = factors[0]
     weights = np.array([factor.weight for factor in factors])
     means = np.array([factor.mean_from(first) for factor in factors])

@@ -30,7 +30,7 @@ def influence(spectrum: Spectrum, lam: float) -> Influence:
 def with_own_variance(spectrum: Spectrum, lam: float) -> Influence:
     """Return the influence of a fit whose penalty is a prior, with the variance of its own errors.
 
-    The posterior variance along a direction is σ²·f, of which sampling makes σ²·f² and bias the rest.
+    A direction's posterior variance is σ²·f, of which sampling makes σ²·f² and bias the rest.
     """
     filters = ridge.filter_factors(spectrum, np.array([lam]))[0]
     spare = max(spectrum.spare_rows + float((1 - filters).sum()), 1)

@@ -14,6 +14,9 @@ LEAST_GAIN = 0.01
 
 STANDARD_ERRORS = 1.5
 
+STANDARD_ERRORS_IF_WIDE = 2.5
+"""A model with more features than rows is the less likely to be better, and needs more proof."""
+
 WILD_ROWS = 5
 ROWS_PER_WILD_ROW = 400
 
@@ -35,7 +38,12 @@ class Judge:
         weights = self.pool.weights[rows]
         if log and not self.logged:
             pairs = zip(np.log(y), eta, strict=True)
-            eta = np.array([Smearing.of(actual, own, weights, is_strict=True).mean(own) for actual, own in pairs])
+            eta = np.array(
+                [
+                    Smearing.of(actual, own, weights, is_strict=True).mean(own)
+                    for actual, own in pairs
+                ]
+            )
         return self.family.deviance(eta, y) * weights / weights.sum()
 
     def gain(self, simpler: Array, richer: Array) -> tuple[float, float]:

@@ -140,7 +140,9 @@ class Growth:
             main = np.vstack([np.ones_like(main[0]), main])
             waves = self._term(curve).encode(self.pool.values).astype(main.dtype)
             gram = (main @ main.T).astype(float) + 1e-5 * len(self.pool) * np.eye(len(main))
-            self._residues[curve] = waves - np.linalg.solve(gram, main @ waves.T).T.astype(main.dtype) @ main
+            self._residues[curve] = (
+                waves - np.linalg.solve(gram, main @ waves.T).T.astype(main.dtype) @ main
+            )
         return self._residues[curve]
 
     def _width(self, addition: Addition) -> int:

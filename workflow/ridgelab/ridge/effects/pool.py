@@ -59,7 +59,7 @@ class Pool:
 
     @property
     def tested_folds(self) -> list[int]:
-        """Those on which models are compared. In time order, the earliest have too little to go by."""
+        """Those on which models are compared. In time order, the earliest have too few rows."""
         count = len(self.folds.slices)
         usable = list(range(count // 2 if self.folds.ordered else 0, count))
         needed = max(-(-ENOUGH_HELD_OUT * count // len(self)), 1)

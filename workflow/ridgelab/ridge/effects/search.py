@@ -1,4 +1,4 @@
-"""Try the line, curves and pairs on a pool of rows, and keep the simplest that is not clearly beaten."""
+"""Fit the line, curves and pairs to a pool of rows, and score each on its tested folds."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -117,7 +117,7 @@ class Search:
         return best
 
     def optimism(self, model: Model) -> float:
-        """Return by what factor the deviance grows when terms and penalties are chosen without a fold."""
+        """Return the factor on a fold's deviance when terms and penalties are chosen without it."""
         task = model.ensemble.whole.task
         rows = self.pool.tested
 

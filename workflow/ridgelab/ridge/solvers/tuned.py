@@ -147,7 +147,7 @@ class TunedNewton(Newton):
     ) -> Paths:
         if not wanted.kfold:
             return (_path(Curves(np.ones(1), {}), lam=1.0),)
-        solutions = []
+        solutions: list[tuple[Array, dict[str, float]]] = []
         start = information = None
         for lam in NEAR[::-1]:
             solution = solve(self.rows.training, lam, start, information, tolerance=LOOSE)
@@ -184,7 +184,7 @@ class TunedNewton(Newton):
 
 
 def _own_multiple(spectrum: Spectrum) -> float:
-    """Return the multiple of some shared penalties that one target's restricted likelihood chooses."""
+    """Return the multiple of the shared penalties that a target's restricted likelihood chooses."""
     lam = np.ones(1)
     for _ in range(100):
         df = ridge.filter_factors(spectrum, lam).sum()

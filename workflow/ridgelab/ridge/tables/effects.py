@@ -103,7 +103,7 @@ def table(
     weighting: str,
     level: float,
 ) -> pd.DataFrame:
-    """Give each effect on the scale that was fitted, as the difference from its training average."""
+    """Give each effect on the scale that was fitted, as the difference from its average."""
     design = data.design
     if data.reduction:
         return pd.DataFrame(columns=list(TYPES)).astype(TYPES)

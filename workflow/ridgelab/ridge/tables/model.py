@@ -138,7 +138,7 @@ def _covariance_root(
     method = method_for(data, fit, assessments[0], errors="auto", weighting=saving.weighting)
     root = covariance(data, solver, 0, fit.ridge, method).root
     if data.design.tuning:  # the triangle has the same covariance, in a quarter of the numbers
-        root = np.linalg.qr(root, mode="r")
+        root = np.asarray(np.linalg.qr(root, mode="r"))
     return root.tolist()
 
 

@@ -67,8 +67,7 @@ def scores(trained: Assessment, final: Assessment, level: float) -> pd.DataFrame
     ]
     if not rows:
         return pd.DataFrame(columns=COLUMNS)
-    frame = pd.DataFrame(rows)
-    return frame
+    return pd.DataFrame(rows)
 
 
 def _validation(found: Assessment) -> str:
