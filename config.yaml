@@ -93,7 +93,8 @@ ridge:                        # The penalty λ.
   linear: []                  # With curves, the columns that keep one slope and join no pair.
   pairs: auto                 # The pairs of columns to fit, such as [[age, sex]]. auto: those that
                               # the data supports.
-  # One cached fit for each. Zero and negative values are allowed.
+  # One cached fit for each. Zero and negative values are allowed. Unless effects is linear, this
+  # default shrinks to 0.1, 1 and 10. With curves, λ multiplies each term's own penalty.
   lambdas: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 3, 4, 5,
             7, 10, 30, 100, 300, 1000]
   select: auto                # A fixed λ, or the criterion: loo, gcv, kfold, kfold_1se, test_mse,

@@ -163,7 +163,7 @@ def test_the_interval_of_a_score_covers_the_true_one():
 
 
 @pytest.mark.parametrize(
-    ("features", "verdict"), [(2, "the difference is noise"), (90, "worse beyond noise")]
+    ("features", "verdict"), [(2, "which is the same"), (90, "worse beyond noise")]
 )
 def test_a_difference_is_called_noise_only_if_it_is(tmp_path, features, verdict):
     random = np.random.default_rng(0)

@@ -88,6 +88,7 @@ class Ridge(BaseEstimator):
             choices=self._choices,
             scores=self.scores_,
             intervals=self.intervals_,
+            importance=self.importance_,
             notes=self.notes_,
         )
 

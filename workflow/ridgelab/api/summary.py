@@ -10,6 +10,7 @@ import pandas as pd
 from ridgelab.api.model import Model
 from ridgelab.notes import WARNING
 from ridgelab.report import verdict
+from ridgelab.report.fit_checks import one_row_decides
 from ridgelab.ridge.targets import rows_of
 from ridgelab.wording import number, paragraph, printable
 
@@ -32,6 +33,7 @@ class Summary:
         choices: pd.DataFrame,
         scores: pd.DataFrame,
         intervals: pd.DataFrame | None,
+        importance: pd.DataFrame,
         notes: pd.DataFrame,
     ) -> "Summary":
         """Describe a model, from the tables of its fit."""
@@ -44,9 +46,16 @@ class Summary:
                 f"{saved.family.words.title} regression of {fitted} on {len(model.features_):,} "
                 f"features, from {saved.about['rows']:,} rows."
             )
-            parts.append(" ".join([opening, *verdict.of_penalty(rows_of(choices, name))]))
-            parts.append(" ".join(verdict.of_scores(rows_of(scores, name))))
-            if intervals is None:
+            judged = not one_row_decides({"model_notes": notes}, name)
+            parts.append(
+                " ".join(
+                    [opening, *verdict.of_penalty(rows_of(choices, name), saved.family.other_tools)]
+                )
+            )
+            parts.append(" ".join(verdict.of_scores(rows_of(scores, name), judged)))
+            if "optimism_counted" in set(notes.code):
+                parts += _most_important(rows_of(importance, name))
+            elif intervals is None:
                 parts += _largest(pd.Series(values[1:], model.features_))
             else:
                 plain = "least squares" if saved.family.is_quadratic else "no penalty"
@@ -91,6 +100,13 @@ def _coefficients(intervals: pd.DataFrame, level: float, plain_name: str) -> lis
     if len(ridge) > MOST_ROWS:
         said += f" These {MOST_ROWS} are the most standard errors from zero; intervals_ has all."
     return [_shown(pd.DataFrame(columns).iloc[clearest]), said]
+
+
+def _most_important(importance: pd.DataFrame) -> list[Part]:
+    return [
+        _shown(importance.set_index("column")[["importance"]][:MOST_ROWS]),
+        "Importance is the standard deviation of a column's part. effects_ has each one's effect.",
+    ]
 
 
 def _largest(slopes: pd.Series) -> list[Part]:

@@ -86,7 +86,7 @@ def _why_precious(file: Path, sources: list[SourceFile], saved: Saved) -> str:
 def _headline(saved: Saved, rows: int, output: Path) -> str:
     targets = listed([repr(target["name"]) for target in saved.targets], 4)
     level = saved.about.get("level")
-    lacks_covariance = saved.about.get("classes") and not saved.about["covariance_root"]
+    lacks_covariance = saved.about.get("classes") and saved.covariance_root is None
     intervals = f", with {100 * level:g}% intervals," if level and not lacks_covariance else ""
     return f"Wrote {rows:,} predictions of {targets}{intervals} to {output}."
 

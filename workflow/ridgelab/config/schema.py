@@ -12,6 +12,7 @@ SEARCHES = ["armijo", "warm", "adaptive", "nonmonotone", "wolfe"]
 TENTHS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 LAMBDAS = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1]
 LAMBDAS += [1.2, 1.5, 2, 3, 4, 5, 7, 10, 30, 100, 300, 1000]
+FEW_LAMBDAS = [0.1, 1.0, 10.0]
 MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"]
 
 
@@ -187,7 +188,8 @@ class Ridge(Section):
     pairs: v.Pairs = "auto"
     """The pairs of columns to fit, such as [[age, sex]]. auto: those that the data supports."""
     lambdas: v.Penalties = LAMBDAS
-    """One cached fit for each. Zero and negative values are allowed."""
+    """One cached fit for each. Zero and negative values are allowed. Unless effects is linear,
+    this default shrinks to 0.1, 1 and 10. With curves, λ multiplies each term's own penalty."""
     select: v.Selection = "auto"
     """A fixed λ, or the criterion: loo, gcv, kfold, kfold_1se, test_mse, l_curve, hkb,
     lawless_wang or discrepancy. auto is test_mse for synthetic data with test rows, discrepancy for

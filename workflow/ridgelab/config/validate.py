@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic import ValidationError
 
 from ridgelab.config.conflicts import conflicts, dialect_conflicts, search_conflicts
-from ridgelab.config.schema import Config, Data, Resolved
+from ridgelab.config.schema import FEW_LAMBDAS, LAMBDAS, Config, Data, Resolved
 from ridgelab.config.values import Range, RangeTooLong, Section
 from ridgelab.errors import InputError, suggest
 from ridgelab.vocabulary import setting
@@ -53,6 +53,8 @@ def resolve(raw: Mapping[str, Any]) -> Resolved:
             key: value for key, value in automatic.items() if getattr(section, key) == "auto"
         }
         sections[name] = section.model_copy(update=settled)
+    if config.ridge.effects != "linear" and config.ridge.lambdas == LAMBDAS:
+        sections["ridge"] = sections["ridge"].model_copy(update={"lambdas": FEW_LAMBDAS})
     if config.data.transform == "auto" and config.ridge.effects != "auto":
         sections["data"] = sections["data"].model_copy(update={"transform": "none"})
     if config.data.problem.name:

@@ -79,8 +79,8 @@ class Design:
 
     tuning: Tuning | None = None
 
-    is_chosen: bool = False
-    """Whether the terms were chosen among others, and so may not follow from the columns."""
+    choice: Sequence[Note] = ()
+    """If the terms were chosen among others, the notes on how."""
 
     notes: Sequence[Note] = ()
     """What a user should know about how the table was read."""
@@ -89,6 +89,11 @@ class Design:
     def features(self) -> list[str]:
         """The names of the features, term by term."""
         return [feature for term in self.terms for feature in term.features]
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether the terms were chosen, and so may not follow from the columns."""
+        return bool(self.choice)
 
     @property
     def effects(self) -> str:

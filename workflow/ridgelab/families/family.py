@@ -130,8 +130,9 @@ class Family(Loss):
 
     def penalties_elsewhere(self, lam: Array, totals: Totals) -> dict[str, Array]:
         """Return λ as other tools count it, by the names of the table `lambda_choices`."""
+        nothing = np.full(len(lam), np.nan)
         return {
-            "sklearn_alpha": lam / totals.exposure,
-            "sklearn_c": np.full(len(lam), np.nan),
-            "glmnet_lambda": lam / totals.weight,
+            "sklearn_alpha": lam / totals.exposure if self.other_tools.sklearn else nothing,
+            "sklearn_c": nothing,
+            "glmnet_lambda": lam / totals.weight if self.other_tools.glmnet else nothing,
         }

@@ -31,12 +31,13 @@ class Scale:
         """Turn effects on the fitted scale into the values to draw."""
         return rounded(np.exp(effects.clip(-30, 30)) if self.is_factor else effects)
 
-    @property
-    def axis(self) -> Json:
-        """The axis of the effects."""
-        if self.is_factor:
-            return axis(self.title, type="log", tickformat=".3~r", nticks=6)
-        return axis(self.title)
+    def axis(self, rows: pd.DataFrame) -> Json:
+        """Return the axis of some effects."""
+        if not self.is_factor:
+            return axis(self.title)
+        is_wide = rows.effect.max() - rows.effect.min() > np.log(5)
+        ticks = {"dtick": "D2"} if is_wide else {"nticks": 6}
+        return axis(self.title, type="log", tickformat=".3~r", minorloglabels="complete", **ticks)
 
     def neutral(self, along: str) -> list[Json]:
         """Return the line of no effect, at a value of the axis "x" or "y"."""
@@ -116,7 +117,7 @@ def _curve(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
     layout = spec_of(
         traces,
         axis(plain(name)),
-        scale.axis,
+        scale.axis(known),
         showlegend=False,
         shapes=scale.neutral("y"),
         yaxis2={"overlaying": "y", "range": [0, 1], "visible": False},
@@ -157,7 +158,9 @@ def _levels(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
     caption = "Each is compared with the average row, at the dotted line."
     if len(shown) < len(rows):
         caption += f" These are the {len(shown)} commonest of its {len(rows):,} levels."
-    layout = spec_of([dots], scale.axis, axis("", type="category"), shapes=scale.neutral("x"))
+    layout = spec_of(
+        [dots], scale.axis(shown), axis("", type="category"), shapes=scale.neutral("x")
+    )
     return Plot(name, caption, layout, height=max(200, 100 + 18 * len(shown)))
 
 

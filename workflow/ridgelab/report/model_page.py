@@ -20,9 +20,6 @@ from ridgelab.ridge.targets import of_target
 from ridgelab.wording import capitalised, digits_of, number, short
 
 TEMPLATE = Path(__file__).with_name("model_page_assets") / "model.html"
-ON_THE_MODEL = ["effects_chosen", "only_the_line", "log_chosen"]
-"""The codes of the notes that say which kind of model was chosen."""
-
 MOST_TARGETS = 12
 
 MOST_SHARING_POINTS = 4
@@ -56,12 +53,13 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
 
     inflated = model_tables.inflated(tables["features"])
     worries = main_warnings(tables).text.tolist()
-    if inflated.total and study.effects == "linear":
+    if inflated.total:
         note = warning("inflated_features", count=inflated.total, total=len(tables["features"]))
         worries.append(sentence(note))
 
     data_notes = tables["data_notes"]
     model_notes = tables["model_notes"]
+    is_on_the_model = model_notes.code.isin(verdict.ON_THE_MODEL)
     columns = tables["columns"]
     untouched = (columns.what == "") & (columns.role == "predictor")
     return html.render(
@@ -71,13 +69,13 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
         study=study.to_dict(),
         family=family,
         introduction=data_notes.text[data_notes.code == "family"].tolist(),
-        chosen=data_notes.text[data_notes.code.isin(ON_THE_MODEL)].tolist(),
+        chosen=model_notes.text[is_on_the_model].tolist(),
         names=names,
         targets=targets,
         overview=overview,
         worries=worries,
         done_to_the_data=_done_to_the_data(data_notes),
-        remarks=model_notes.text[model_notes.level == NOTE].tolist(),
+        remarks=model_notes.text[(model_notes.level == NOTE) & ~is_on_the_model].tolist(),
         columns=model_tables.columns(columns[~untouched]),
         untouched=int(untouched.sum()),
         conditioning=list(conditioning(of_target(tables, names[0]))),
@@ -90,7 +88,7 @@ def _done_to_the_data(notes: pd.DataFrame) -> list[str]:
     codes = notes.code
     changes = codes.isin(["rows_dropped", "gaps_filled"]) | codes.str.startswith("left_out")
     warned = notes[(notes.level == WARNING) & changes]
-    noted = notes[(notes.level == NOTE) & ~codes.isin(["family", "random_split", *ON_THE_MODEL])]
+    noted = notes[(notes.level == NOTE) & ~codes.isin(["family", "random_split"])]
     return [*warned.text, *noted.text]
 
 

@@ -28,7 +28,7 @@ MOST_IMPORTANT = 5
 LEAST_WARNINGS = 3
 """So many lines are left for warnings, however long the answers are."""
 
-READ = [*REPORT_READS, "sweep_descent", "columns", "importance"]
+READ = [*REPORT_READS, "sweep_descent", "columns", "importance", "terms"]
 PAGES = ["model.html", "report.html"]
 
 ROUTINE = ["random_split", "categories", "rare_levels"]
@@ -74,16 +74,19 @@ def _answers(every: Tables, present: set[str]) -> Iterator[str]:
     if "diagnosis" in tables and "data_notes" in tables:
         yield " ".join(_on_the_data(tables))
         yield f"How ill-conditioned is it? {next(conditioning(tables))}"
-    if "lambda_choices" in tables:
+    on_model = tables.get("model_notes", sentences.table([]))
+    if chosen := on_model.text[on_model.code.isin(verdict.ON_THE_MODEL)].tolist():
+        yield f"Which model? {' '.join(chosen)}"
+    if "terms" in tables and "optimism_counted" in set(on_model.code):
+        yield f"Which λ? {verdict.own_penalties(tables['terms'].df.sum())}"
+    elif "lambda_choices" in tables:
         yield f"Which λ? {' '.join(_on_the_penalty(tables))}"
     if "scores" in every:
         yield from _on_the_scores(every["scores"])
     if "importance" in tables and "tables/effects.parquet" in present:
         names = [repr(name) for name in tables["importance"].column[:MOST_IMPORTANT]]
         yield f"What matters most? {joined(names)}."
-    if "model_notes" in tables:
-        notes = tables["model_notes"]
-        yield from notes.text[notes.code.isin(["try_family", "try_curves"])]
+    yield from on_model.text[on_model.code.isin(["try_family", "try_curves"])]
     if "tuned" in tables and "objective" in tables and (advice := next(of_tuning(tables), None)):
         yield f"Which line search? {advice}"
     if "descent" in tables:

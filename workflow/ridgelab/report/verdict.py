@@ -16,6 +16,9 @@ SCORED_ON = {
     "folds": "leaving out each fold of {} rows",
     "test": "predicting {} test rows",
 }
+ON_THE_MODEL = ["effects_chosen", "only_the_line", "log_chosen"]
+"""The codes of the notes that say which kind of model was chosen."""
+
 MEASURES = {
     "log_loss": ("a", "log loss"),
     "brier": ("a", "Brier score"),
@@ -38,15 +41,20 @@ def chosen_penalty(choices: pd.DataFrame) -> str:
     selected = selected_of(choices)
     criterion = label(selected.criterion)
     if selected.criterion == LIKELIHOOD:
-        return (
-            f"Each term has its own penalty, by {criterion}. Together they leave "
-            f"{number(selected.df, 3)} effective degrees of freedom."
-        )
+        return own_penalties(selected.df)
     if selected.criterion == "loo" and _is_by_deviance(choices):
         criterion = f"approximate {criterion}"
     return (
         f"λ = {number(selected['lambda'])}, by {criterion}, which leaves "
         f"{number(selected.df, 3)} effective degrees of freedom."
+    )
+
+
+def own_penalties(df: float) -> str:
+    """Say how the penalties were chosen, where each term has one."""
+    return (
+        f"Each term has its own penalty, by {label(LIKELIHOOD)}. Together they leave "
+        f"{number(df, 3)} effective degrees of freedom."
     )
 
 

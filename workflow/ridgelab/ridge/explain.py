@@ -13,14 +13,14 @@ from ridgelab.data.parsing.new_rows import prepared
 from ridgelab.data.terms.term import slices_of
 from ridgelab.files.ambiguities import Problems
 from ridgelab.files.headers import Header
-from ridgelab.files.table import Opened
+from ridgelab.files.table import Table
 from ridgelab.ridge.contributions import sources_of
 from ridgelab.ridge.saved import Saved
 
 CEILING = "(ceiling)"
 
 
-def parts(saved: Saved, table: Opened, dialect: Dialect) -> Iterator[pd.DataFrame]:
+def parts(saved: Saved, table: Table, dialect: Dialect) -> Iterator[pd.DataFrame]:
     """Yield, for each block of a table, the parts that add up to the link of each prediction.
 
     A column's part is the difference from its training average, and a pair's is halved between its

@@ -59,6 +59,7 @@ def remarks(
 def _on_the_model(data: Dataset, found: Assessments) -> Iterator[Note]:
     """Say how the model and its scores are to be read."""
     design = data.design
+    yield from design.choice
     if design.outcome.log:
         yield note("log_target", smearing=[each.smearings[0].factor for each in found])
         for target, each in zip(design.targets, found, strict=True):

@@ -20,6 +20,7 @@ from ridgelab.families.family import Family, Uncertainty
 from ridgelab.families.registry import family_named
 from ridgelab.numerics.rows import Array
 from ridgelab.numerics.spread import Errors
+from ridgelab.ridge.packing import unpacked
 
 
 @dataclass(frozen=True)
@@ -149,13 +150,16 @@ class Saved:
         return found
 
     @cached_property
-    def _covariance_root(self) -> Array | None:
+    def covariance_root(self) -> Array | None:
+        """R, where RᵀR is the covariance of the intercept and the slopes, if the model holds it."""
+        if "packed_covariance" in self.about:
+            return unpacked(self.about["packed_covariance"], self.means)
         root = self.about.get("covariance_root")
         return np.array(root) if root else None
 
     def _standard_error(self, features: Array) -> Array:
         """Return that of each row's η, or NaN if the model holds no covariance."""
-        root = self._covariance_root
+        root = self.covariance_root
         if root is None:
             return np.full(features.shape[1], np.nan)
         return np.linalg.norm(root[:, :1] + root[:, 1:] @ features, axis=0)

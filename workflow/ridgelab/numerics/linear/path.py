@@ -34,6 +34,8 @@ class Curves:
         values = np.full(len(lambdas), np.nan)
         if np.isnan(self.scores[name]).all():
             return values
+        if len(self.lambdas) == 1:
+            return np.where(lambdas == self.lambdas, self.scores[name], np.nan)
         for place, lam in enumerate(lambdas.clip(self.lambdas[0], self.lambdas[-1])):
             if not np.isnan(lam):
                 values[place] = value_at(self.lambdas, self.scores[name], lam)

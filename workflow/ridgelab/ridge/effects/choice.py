@@ -43,7 +43,7 @@ class Effects:
 
 def choose(data: Dataset, wanted: Effects) -> Design:
     """Return the design that predicts best, of those that `wanted` allows."""
-    line = replace(data.design, is_chosen=True)
+    line = data.design
     if obstacle := _obstacle(data):
         if wanted.effects != "auto" or wanted.pairs != "auto":
             raise InputError(
@@ -106,7 +106,8 @@ def choose(data: Dataset, wanted: Effects) -> Design:
         outcome=replace(line.outcome, log=chosen.log),
         truth=None,
         tuning=Tuning(optimism=search.optimism(chosen)),
-        notes=[*(each for each in line.notes if each.code not in OF_THE_LINE), *notes],
+        choice=notes,
+        notes=[each for each in line.notes if each.code not in OF_THE_LINE],
     )
 
 
@@ -179,7 +180,7 @@ def _comparison(data: Dataset, pool: Pool, tried: dict[str, Model], chosen: Mode
 
 def _as_line(line: Design, log: bool, notes: list[Note]) -> Design:
     """Return the linear design, whose slopes stay level far outside the training range."""
-    design = replace(line, outcome=replace(line.outcome, log=log), notes=[*line.notes, *notes])
+    design = replace(line, outcome=replace(line.outcome, log=log), choice=notes)
     if isinstance(line.columns, Numbers):
         return design
     return replace(

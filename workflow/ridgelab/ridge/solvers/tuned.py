@@ -145,11 +145,10 @@ class TunedNewton(Newton):
     def paths(
         self, data: Dataset, folds: Folds, wanted: Wanted, shards: Sequence[Sums | None] = ()
     ) -> Paths:
-        if not wanted.kfold:
-            return (_path(Curves(np.ones(1), {}), lam=1.0),)
+        lambdas = NEAR if wanted.kfold else np.ones(1)
         solutions: list[tuple[Array, dict[str, float]]] = []
         start = information = None
-        for lam in NEAR[::-1]:
+        for lam in lambdas[::-1]:
             solution = solve(self.rows.training, lam, start, information, tolerance=LOOSE)
             require_minimum(data, solution)
             solutions.insert(0, (solution.theta, along.scores_in_sample(solution, self.rows.test)))
@@ -158,7 +157,7 @@ class TunedNewton(Newton):
         curves = {name: np.array([each[name] for _, each in solutions]) for name in solutions[0][1]}
         return (
             _path(
-                Curves(NEAR, curves), lam=1.0, starts=np.array([theta for theta, _ in solutions])
+                Curves(lambdas, curves), lam=1.0, starts=np.array([theta for theta, _ in solutions])
             ),
         )
 
@@ -169,14 +168,6 @@ class TunedNewton(Newton):
         return Fit(
             self._estimate(solution), None, path.name(criterion), by_fold=data.units.together
         )
-
-    def scores_along(self, target: int, path: Path, lambdas: Array) -> dict[str, Array]:
-        if path.starts is None:
-            return {
-                "df": np.full(len(lambdas), np.nan),
-                "test_deviance": np.full(len(lambdas), np.nan),
-            }
-        return super().scores_along(target, path, lambdas)
 
     def influence(self, target: int, estimate: Estimate) -> Influence:
         solution = self._solution(estimate)

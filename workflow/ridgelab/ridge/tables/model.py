@@ -14,13 +14,16 @@ from ridgelab.families import DEFAULT
 from ridgelab.numerics.rows import TEST
 from ridgelab.ridge.assessment import Assessment, Assessments
 from ridgelab.ridge.error_method import method_for
+from ridgelab.ridge.packing import packed
 from ridgelab.ridge.solvers.solver import Fit, Fits, Solver
 from ridgelab.ridge.standard_errors import covariance
 from ridgelab.ridge.targets import stacked
 
-MOST_COVARIED_TERMS = 800
 MOST_COVARIED = 300
 """A model of more features does not store their covariance."""
+
+MOST_PACKED = 1500
+"""The same for a model of curves, which stores it more tightly."""
 
 MODEL_FORMAT = 2
 """Its columns say how to fill gaps and expand dates, which a reader of format 1 cannot do."""
@@ -95,7 +98,7 @@ def _model(
             "family": data.family.name,
             "classes": list(design.outcome.classes),
             "exposure": design.outcome.exposure,
-            "covariance_root": _covariance_root(data, solver, fits[0], assessments, saving),
+            **_covariance(data, solver, fits[0], assessments, saving),
             "dispersion": assessments[0].dispersion(),
         }
     return frame
@@ -128,18 +131,19 @@ def _target(name: str, found: Assessment) -> dict[str, Any]:
     }
 
 
-def _covariance_root(
+def _covariance(
     data: Dataset, solver: Solver, fit: Fit, assessments: Assessments, saving: Saving
-) -> list[list[float]] | None:
+) -> dict[str, Any]:
     """The interval of a probability rests on the coefficients' covariance."""
-    most = MOST_COVARIED_TERMS if data.design.tuning else MOST_COVARIED
-    if not data.family.has_classes or len(data.design.features) > most:
-        return None
+    design = data.design
+    most = MOST_PACKED if design.tuning else MOST_COVARIED
+    if not data.family.has_classes or len(design.features) > most:
+        return {"covariance_root": None}
     method = method_for(data, fit, assessments[0], errors="auto", weighting=saving.weighting)
     root = covariance(data, solver, 0, fit.ridge, method).root
-    if data.design.tuning:  # the triangle has the same covariance, in a quarter of the numbers
-        root = np.asarray(np.linalg.qr(root, mode="r"))
-    return root.tolist()
+    if not design.tuning:
+        return {"covariance_root": root.tolist()}
+    return {"packed_covariance": packed(root, solver.spectrum.train.mean[: solver.spectrum.p])}
 
 
 def _scores(fit: Fit, found: Assessment) -> pd.DataFrame:
