@@ -155,10 +155,12 @@ class Profile:
         with_point = cells.like(r"\.\d*$")
         if with_point.any():
             ambiguous = cells.like(AMBIGUOUS)
-            self._add_ambiguous(cells, ambiguous)
             if sure := int((with_point & ~ambiguous).sum()):
                 self.marks["."] += sure
+                if ambiguous.any():
+                    self.ambiguous.setdefault(".", Sighting()).add(cells, ambiguous)
                 return
+            self._add_ambiguous(cells, ambiguous)
         self.has_short = self.has_short or bool(cells.like(r"^-?\d{1,3}$").any())
 
     def _add_ambiguous(self, cells: Cells, ambiguous: Array) -> None:
