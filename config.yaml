@@ -20,10 +20,15 @@ data:                         # The table or the recipe, and how its rows are sp
   numeric: []                 # Columns that are numbers, whatever they look like.
   dates: []                   # Columns of dates written as numbers, such as 20240131 or 45322.
   weights: null               # A column of row weights. Rows of weight 0 are left out.
-  exposure: null              # For poisson, a column such as time at risk, whose logarithm is the
-                              # offset.
+  trials: null                # For a binomial target of proportions, the column of their numbers of
+                              # trials.
+  exposure: null              # For poisson and tweedie, a column such as time at risk, whose
+                              # logarithm is the offset.
   split: random               # How test rows are chosen: random, or by flag, group or time.
-  split_column: null          # The column of flags, groups or times. It is no feature.
+  split_column: null          # The column of flags, groups or times. It is no feature, unless
+                              # keep_time says so.
+  keep_time: auto             # Keep the column of a split by time as a feature. auto does unless
+                              # ridge.effects is linear.
   separator: auto             # Between cells. auto finds , ; | tabs and aligned spaces.
   quote: '"'                  # Around a cell that holds the separator.
   decimal: auto               # The decimal mark. auto goes by the file's own numbers.
@@ -49,7 +54,11 @@ data:                         # The table or the recipe, and how its rows are sp
                               # ridge.effects auto, where that predicts better. Scores and
                               # predictions stay in its own units.
   family: auto                # The loss. auto is binomial for a target of two texts or booleans,
-                              # and otherwise gaussian.
+                              # multinomial for more texts, and otherwise gaussian.
+  power: auto                 # For tweedie, the power of the mean that the variance follows. auto
+                              # estimates it.
+  positive: null              # For binomial, the class whose probability is predicted. null is the
+                              # one that sorts last.
   test_fraction: auto         # The share of rows held out. auto is 0.3, and 0 for .npz. A test
                               # problem is never split. With 0, test columns are null.
   weighting: auto             # What weights mean for standard errors. counts: so many identical
@@ -110,6 +119,9 @@ ridge:                        # The penalty λ.
                               # too.
   unpenalized: []             # Columns whose coefficients are not shrunk.
   level: 0.95                 # The level of every interval.
+  intervals: auto             # Prediction intervals. local takes a row's from the errors of rows
+                              # predicted like it. auto is constant with linear effects, and
+                              # otherwise local.
   errors: auto                # Standard errors. robust allows unequal variances, and cluster also
                               # allows correlation within groups or stretches of time. auto is
                               # cluster for groups, robust for sampling weights and overdispersed

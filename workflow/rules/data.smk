@@ -88,10 +88,7 @@ rule design:
         every_level=setting(derived.chooses_effects),
         copies=setting(sharding.copies),
         skipped=setting(sharding.skipped),
-        key_only=setting(
-            lambda config: derived.unused_by_source(config, "design")
-            + ([] if config.data.path else ["skipped"])
-        ),
+        key_only=setting(derived.unused_by_source, "design"),
         labels=setting(sharding.labels),
     run:
         run_step(input, output, params, wildcards, log)
@@ -121,8 +118,8 @@ rule effects:
         run_step(input, output, params, wildcards, log)
 
 
-DESIGN = made_by(rules.design, "design", when=derived.keeps_linear)
-DESIGN += made_by(rules.effects, when=derived.chooses_effects)
+DESIGN = made_by(rules.design, "design", when=derived.keeps_design)
+DESIGN += made_by(rules.effects, when=derived.chooses_design)
 ENCODED = STORED + DESIGN.under(sharding.whole)
 SPAN = setting("span")
 

@@ -209,21 +209,19 @@ rule scores_table:
         trained=ASSESSMENTS,
         final=ASSESSMENTS.under(derived.final),
         data=FINAL["data"],
+        line=LINE.under(derived.final),
         fits=FINAL["fits"],
         pool=made_by(rules.assessment, "pool").under(derived.final),
         on_intervals=made_by(rules.intervals_table, "notes"),
         ids=made_by(rules.identifiers, when=derived.is_table),
     output:
-        tables("scores_table", "scores", "residuals", "model_notes", target="ridge"),
+        tables("scores_table", "scores", "residuals", "confusion", "model_notes", target="ridge"),
     log:
         logged(),
     localrule: True
     params:
         call="ridge.tables.scores:tables",
         word=WORD,
-        family=setting("data.family"),
-        intercept=setting("data.intercept"),
-        standardize=setting("data.standardize"),
-        level=setting("ridge.level"),
+        scoring=setting(derived.scoring),
     run:
         run_step(input, output, params, wildcards, log)

@@ -48,7 +48,7 @@ rule model_page:
     """Write the model's page."""
     input:
         tables=table("scores", "residuals", "model_notes", "intervals", "lambda_choices")
-        + table("terms", "importance")
+        + table("terms", "importance", "confusion")
         + made_by(rules.effects_table, when=derived.chooses_effects),
         final=table(*MODEL_READS).under(derived.final),
     output:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
@@ -14,12 +14,12 @@ from ridgelab import families
 from ridgelab.api.arrays import require_same_order
 from ridgelab.api.estimator import Ridge
 from ridgelab.api.frames import ARRAYS, in_pandas, is_frame
-from ridgelab.errors import InputError, listed, quoted
+from ridgelab.errors import InputError, quoted
 from ridgelab.numerics.rows import Array
 
 
 class RidgeClassifier(ClassifierMixin, Ridge):
-    """Logistic regression of two classes, with a ridge penalty that it chooses itself.
+    """Logistic or multinomial regression, with a ridge penalty that it chooses itself.
 
     Its parameters are those of `RidgeRegressor`. `lam` is 1/C, and "loo" is approximate.
     """
@@ -51,11 +51,6 @@ class RidgeClassifier(ClassifierMixin, Ridge):
         self.linear = linear
         self.pairs = pairs
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Choose the penalty and fit. Rows of one of the `groups` stay together throughout."""
         name = getattr(y, "name", None)
@@ -71,32 +66,31 @@ class RidgeClassifier(ClassifierMixin, Ridge):
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
         labels = list(map(str, classes))
-        if len(labels) != 2:
-            count = "1 class" if len(labels) == 1 else f"{len(labels)} classes"
-            raise InputError(
-                f"Only binary classification is supported, and y has {count}: "
-                f"{listed(list(map(quoted, labels)), 6)}."
-            )
+        if len(labels) < 2:
+            raise InputError(f"y has only 1 class, {quoted(labels[0])}. A fit needs at least two.")
 
         coded = pd.Series(codes, name=name)
         if isinstance(X, pd.DataFrame):
             coded.index = X.index
-        self._learn(X, coded, sample_weight, groups, classes=labels, family=families.TWO_CLASSES)
+        family = families.TWO_CLASSES if len(labels) == 2 else families.SEVERAL_CLASSES
+        self._learn(X, coded, sample_weight, groups, classes=labels, family=family)
         self.classes_ = classes
-        self.coef_ = self.model_.coef_[None]
-        self.intercept_ = np.array([self.model_.intercept_])
+        self.coef_ = np.atleast_2d(self.model_.coef_)
+        self.intercept_ = np.atleast_1d(self.model_.intercept_)
         return self
 
     def decision_function(self, X: Any) -> Array:
-        """Return the log odds of the second of `classes_`."""
+        """Return the log odds of the second of two `classes_`, or a score for each of more."""
         frame = self._new_rows(X)
         return self.model_.linear_predictor(frame)
 
     def predict_proba(self, X: Any) -> Array:
         """Return a column for the probability of each of `classes_`."""
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
+        scores = self.decision_function(X)
+        return expit(np.outer(scores, [-1, 1])) if scores.ndim == 1 else softmax(scores, axis=1)
 
     def predict(self, X: Any) -> Array:
         """Return each row's likeliest class."""
-        second = self.decision_function(X) > 0
-        return self.classes_[second.astype(int)]
+        scores = self.decision_function(X)
+        places = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return self.classes_[places]

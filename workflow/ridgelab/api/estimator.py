@@ -19,13 +19,14 @@ from ridgelab.api.vocabulary import DATA_KEYS, ESTIMATOR
 from ridgelab.config.schema import MISSING, Resolved
 from ridgelab.config.validate import resolve
 from ridgelab.data.dataset import Dataset
+from ridgelab.engine.conversion import as_type
 from ridgelab.errors import InputError, suggest
 from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array
 from ridgelab.planning import derived
 from ridgelab.report.notes import sentences
-from ridgelab.ridge.effects.choice import Effects
 from ridgelab.ridge.in_memory import Regression
+from ridgelab.ridge.remarks import Scoring
 from ridgelab.ridge.saved import Saved
 from ridgelab.ridge.tables import diagnosis, effects, intervals, model, path, scores, terms
 from ridgelab.vocabulary import speaking
@@ -98,7 +99,7 @@ class Ridge(BaseEstimator):
         self.model_.save(path)
 
     def _learn(
-        self, X: Any, y: Any, weights: Any, groups: Any, classes: Sequence[str] = (), **keys: str
+        self, X: Any, y: Any, weights: Any, groups: Any, classes: Sequence[str] = (), **keys: Any
     ) -> None:
         """Fit some rows. `keys` are those of the config's section `data` that say what y is.
 
@@ -124,7 +125,7 @@ class Ridge(BaseEstimator):
         self.intercept_ = self.model_.intercept_
         self.features_ = self.model_.features_
 
-    def _config(self, keys: dict[str, str], grouped: bool) -> Resolved:
+    def _config(self, keys: dict[str, Any], grouped: bool) -> Resolved:
         """Write the parameters as the config that the workflow would get."""
         data = dict(self.data or {})
         for key in data.keys() - DATA_KEYS:
@@ -157,6 +158,7 @@ class Ridge(BaseEstimator):
             "errors": "auto" if self.errors == "cluster" else self.errors,
             "level": self.level,
             "effects": self.effects,
+            "intervals": getattr(self, "intervals", "auto"),
             "linear": [self._column("linear", each) for each in _as_list(self.linear)],
             "pairs": self._pairs(),
         }
@@ -181,13 +183,14 @@ class Ridge(BaseEstimator):
 
     def _fit(self, given: Dataset, config: Resolved) -> None:
         """Run the steps, and keep the tables that the workflow would publish."""
+        scoring = as_type(Scoring)(derived.scoring(config))
         regression = Regression(
             given,
             intercept=bool(config.data.intercept),
             standardize=bool(config.data.standardize),
             criterion=config.ridge.select,
             noise=derived.noise(config),
-            effects=Effects(**derived.effects(config)) if derived.chooses_effects(config) else None,
+            effects=scoring.effects,
         )
         data = regression.data
         solver = regression.solver
@@ -226,7 +229,7 @@ class Ridge(BaseEstimator):
         self.terms_ = described["terms"]
         self.importance_ = described["importance"]
         self.effects_ = None
-        if regression.effects:
+        if derived.chooses_effects(config):
             self.effects_ = effects.table(
                 data,
                 solver,
@@ -239,18 +242,17 @@ class Ridge(BaseEstimator):
 
         scored = scores.tables(
             data,
-            fits,
+            line=given.design,
+            fits=fits,
             final=assessments,
             trained=assessments,
-            intercept=regression.intercept,
-            standardize=regression.standardize,
-            level=level,
-            family=data.family.name,
+            scoring=scoring,
             word=list,
             on_intervals=on_intervals,
             pool=regression.kept.pool,
         )
         self.scores_ = scored["scores"]
+        self.confusion_ = scored["confusion"]
         self.residuals_ = scored["residuals"]
         on_data = diagnosis.data_notes(data, regression.spectrum)
         notes = [note for note in on_data if note.code != "random_split"]

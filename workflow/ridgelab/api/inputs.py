@@ -11,7 +11,7 @@ from sklearn.model_selection import check_cv
 from ridgelab.api import arrays
 from ridgelab.config.schema import Resolved
 from ridgelab.data.dataset import Dataset
-from ridgelab.data.features.target import described, require_positive
+from ridgelab.data.features.target import described, require_positive, target_names
 from ridgelab.data.linear_terms import linear_terms
 from ridgelab.data.parsing.scan import scan
 from ridgelab.data.parsing.survey import Survey
@@ -103,12 +103,20 @@ def _as_it_stands(x: pd.DataFrame, y: pd.DataFrame, weight: Array, config: Resol
 
 
 def with_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
-    """Name the two classes of a target that was given as 0 and 1."""
+    """Name the classes of a target that was given as their codes. Some may have no used row."""
     design = data.design
+    if design.outcome.members:
+        members = [[float(code)] for code in range(len(classes))]
+        design = replace(design, outcome=replace(design.outcome, members=members))
     outcome = replace(design.outcome, classes=classes)
-    (introduction,) = described(outcome, design.targets[0])
+    (introduction,) = described(outcome, outcome.column or design.targets[0])
     notes = [introduction if note.code == introduction.code else note for note in design.notes]
-    return replace(data, design=replace(design, outcome=outcome, notes=notes))
+    return replace(
+        data,
+        design=replace(
+            design, targets=target_names(outcome, design.targets), outcome=outcome, notes=notes
+        ),
+    )
 
 
 def grouped(data: Dataset, x: pd.DataFrame, groups: Any, config: Resolved) -> Dataset:

@@ -40,14 +40,15 @@ class Model:
     saved: Saved
 
     def __repr__(self) -> str:
-        names = [target["name"] for target in self.saved.targets]
+        names = self.saved.target_columns
         which = repr(names[0]) if len(names) == 1 else f"{len(names):,} targets"
         return f"<ridge model of {which}, on {len(self.features_):,} features>"
 
     @property
     def lambda_(self) -> Any:
         """The penalty."""
-        return _alone(np.array([target["lambda"] for target in self.saved.targets]))
+        lambdas = np.array([target["lambda"] for target in self.saved.targets])
+        return lambdas[0] if self.saved.family.is_joint else _alone(lambdas)
 
     @property
     def coef_(self) -> Array:
@@ -69,17 +70,22 @@ class Model:
     def predict(self, X: Any) -> Array:
         """Return each row's prediction, with a column for each of several targets."""
         predictions = self._with_warning(X).filter(regex="^prediction")
+        if self.saved.family.is_joint:
+            return predictions.prediction.to_numpy(object)
         return _alone(predictions.to_numpy(float, copy=True).T).T
 
     def linear_predictor(self, X: Any) -> Array:
         """Return the intercept plus the weighted features, before any link or exposure."""
         plain = {key: value for key, value in self.saved.about.items() if key not in LINKED}
+        plain["parameters"] = {}
         return Model(Saved(self.saved.table, plain)).predict(X)
 
     def predict_interval(self, X: Any, level: float | None = None) -> pd.DataFrame:
         """Return `lower` and `upper`, between which a new row's target falls at that level."""
         if "level" not in self.saved.about:
             raise InputError("This older model has no intervals. Fit it again for them.")
+        if self.saved.family.is_joint:
+            raise InputError("A model of several classes gives probabilities, and no intervals.")
         table = self._with_warning(X, level)
         return table[[name for name in table if name.startswith(("lower", "upper"))]]
 

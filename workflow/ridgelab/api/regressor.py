@@ -34,6 +34,8 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
     effects : "linear", "curves", "pairs", or "auto" for the simplest that is not clearly beaten.
     linear : with curves, the names or positions of columns that keep one slope.
     pairs : "auto", or the pairs of columns to fit.
+    intervals : "constant" or "local" widths. "auto" is local unless effects are linear.
+    power : of the family tweedie, between 1 and 2. "auto" estimates it, as `power_`.
     """
 
     def __init__(
@@ -52,6 +54,8 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
         effects: str = "linear",
         linear: Sequence[str | int] = (),
         pairs: str | Sequence[Sequence[str | int]] = "auto",
+        intervals: str = "auto",
+        power: float | str = "auto",
     ) -> None:
         self.lam = lam
         self.family = family
@@ -66,6 +70,8 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
         self.effects = effects
         self.linear = linear
         self.pairs = pairs
+        self.intervals = intervals
+        self.power = power
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -96,8 +102,11 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
                 ensure_min_samples=2,
                 **ARRAYS,
             )
-        keys = {"transform": "log"} if self.log_target else {}
+        keys: dict[str, Any] = {"transform": "log"} if self.log_target else {}
+        if self.power != "auto":
+            keys["power"] = self.power
         self._learn(X, y, sample_weight, groups, classes=(), family=self.family, **keys)
+        self.power_ = getattr(self.model_.saved.family, "power", None)
         self._as_column = np.ndim(y) == 2
         return self
 
@@ -109,5 +118,5 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, Ridge):
 
 
 def _families() -> dict[str, Family]:
-    """Return those that a regressor can fit."""
-    return {family.name: family for family in every_family() if not family.has_classes}
+    """Return those that a regressor can fit. Two classes may come as proportions of trials."""
+    return {family.name: family for family in every_family() if not family.is_joint}

@@ -16,6 +16,7 @@ from ridgelab.wording import number, paragraph, printable
 
 MOST_TARGETS = 3
 MOST_ROWS = 30
+MOST_CLASSES = 8
 
 Part: TypeAlias = str | pd.DataFrame
 
@@ -39,9 +40,12 @@ class Summary:
         """Describe a model, from the tables of its fit."""
         saved = model.saved
         parts: list[Part] = []
-        for target, values in zip(saved.targets[:MOST_TARGETS], saved.coefficients, strict=False):
+        shown = 1 if saved.family.is_joint else MOST_TARGETS
+        for target, values in zip(saved.targets[:shown], saved.coefficients, strict=False):
             name = target["name"]
             fitted = f"the log of {name!r}" if saved.about["log"] else repr(name)
+            if saved.family.is_joint:
+                fitted = repr(saved.about["target"])
             opening = (
                 f"{saved.family.words.title} regression of {fitted} on {len(model.features_):,} "
                 f"features, from {saved.about['rows']:,} rows."
@@ -55,12 +59,15 @@ class Summary:
             parts.append(" ".join(verdict.of_scores(rows_of(scores, name), judged)))
             if "optimism_counted" in set(notes.code):
                 parts += _most_important(rows_of(importance, name))
+            elif saved.family.is_joint:
+                classes = pd.DataFrame(model.coef_.T, model.features_, saved.about["classes"])
+                parts.append(_shown(classes.iloc[:MOST_ROWS, :MOST_CLASSES]))
             elif intervals is None:
                 parts += _largest(pd.Series(values[1:], model.features_))
             else:
                 plain = "least squares" if saved.family.is_quadratic else "no penalty"
                 parts += _coefficients(rows_of(intervals, name), saved.about["level"], plain)
-        if len(saved.targets) > MOST_TARGETS:
+        if len(saved.target_columns) > MOST_TARGETS:
             parts.append(f"coef_ and scores_ have all {len(saved.targets):,} targets.")
 
         warns = notes.level == WARNING

@@ -20,6 +20,7 @@ DATA_KEYS = [
     "split_seed",
     "weighting",
     "transform",
+    "power",
 ]
 """The keys of the config's section `data` that the parameter `data` may hold."""
 
@@ -30,6 +31,8 @@ PARAMETERS = {
     "ridge.effects": "effects",
     "ridge.linear": "linear",
     "ridge.pairs": "pairs",
+    "ridge.intervals": "intervals",
+    "data.power": "power",
     "ridge.level": "level",
     "data.intercept": "intercept",
     "data.standardize": "standardize",

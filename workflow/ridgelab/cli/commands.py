@@ -27,6 +27,9 @@ RUN_FLAGS = (
     "transform",
     "family",
     "exposure",
+    "trials",
+    "positive",
+    "power",
 )
 """The keys of the config's section `data` that only `fit` and `run` have a flag for."""
 DIALECT_FLAGS = (

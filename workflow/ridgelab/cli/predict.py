@@ -84,7 +84,7 @@ def _why_precious(file: Path, sources: list[SourceFile], saved: Saved) -> str:
 
 
 def _headline(saved: Saved, rows: int, output: Path) -> str:
-    targets = listed([repr(target["name"]) for target in saved.targets], 4)
+    targets = listed([repr(name) for name in saved.target_columns], 4)
     level = saved.about.get("level")
     lacks_covariance = saved.about.get("classes") and saved.covariance_root is None
     intervals = f", with {100 * level:g}% intervals," if level and not lacks_covariance else ""
@@ -103,10 +103,12 @@ def _on_the_rows(frame: pd.DataFrame) -> Iterator[str]:
 
 
 def _on_the_model(saved: Saved) -> Iterator[str]:
-    if classes := saved.about.get("classes"):
+    if saved.family.is_joint:
+        yield "Each is the likeliest class, beside the probability of every class."
+    elif classes := saved.about.get("classes"):
         yield f"Each is the probability of {quoted(classes[1])}, and so is its interval."
     if exposure := saved.about.get("exposure"):
-        yield f"Each is a count, and `rate` is that per unit of {exposure!r}."
+        yield f"Each is a total, and `rate` is that per unit of {exposure!r}."
     if saved.targets[0]["smearing"] > 1:
         yield "Each is a mean; the median is lower."
     if not saved.about.get("level"):

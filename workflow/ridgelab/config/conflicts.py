@@ -158,6 +158,7 @@ def _ridge_conflicts(config: Config) -> Iterator[str]:
     if data.path is None and (config.ridge.unpenalized or data.transform == "log"):
         yield "ridge.unpenalized and data.transform apply to a table, so data.path must name one."
     yield from _of_effects(config)
+    yield from _of_the_target(data)
 
 
 def _criterion_conflicts(config: Config) -> Iterator[str]:
@@ -225,3 +226,16 @@ def _of_effects(config: Config) -> Iterator[str]:
         yield f"{setting('ridge.pairs')} needs {effects} to be pairs or auto."
     if ridge.effects != "linear" and config.descent.start:
         yield f"descent.start must be 0 unless {effects} is linear."
+
+
+def _of_the_target(data: Data) -> Iterator[str]:
+    if data.trials and data.weights:
+        yield "data.trials are the rows' weights, so data.weights must be null."
+    if data.keep_time is True and data.split != "time":
+        yield "data.keep_time needs data.split to be time."
+    if data.power != "auto":
+        from ridgelab.families.registry import every_family  # slow, and seldom needed
+
+        names = [family.name for family in every_family() if hasattr(family, "power")]
+        if data.family not in names:
+            yield f"{setting('data.power')} needs {choice('data.family', ' or '.join(names))}."

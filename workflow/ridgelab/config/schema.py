@@ -86,12 +86,16 @@ class Roles(Section):
     """Columns of dates written as numbers, such as 20240131 or 45322."""
     weights: v.Name = None
     """A column of row weights. Rows of weight 0 are left out."""
+    trials: v.Name = None
+    """For a binomial target of proportions, the column of their numbers of trials."""
     exposure: v.Name = None
-    """For poisson, a column such as time at risk, whose logarithm is the offset."""
+    """For poisson and tweedie, a column such as time at risk, whose logarithm is the offset."""
     split: Literal["random", "flag", "group", "time"] = "random"
     """How test rows are chosen: random, or by flag, group or time."""
     split_column: v.Name = None
-    """The column of flags, groups or times. It is no feature."""
+    """The column of flags, groups or times. It is no feature, unless keep_time says so."""
+    keep_time: v.Switch = "auto"
+    """Keep the column of a split by time as a feature. auto does unless ridge.effects is linear."""
 
     @property
     def targets(self) -> list[str]:
@@ -146,7 +150,12 @@ class Preparation(Section):
     """log fits the target's logarithm. auto does so only with ridge.effects auto, where that
     predicts better. Scores and predictions stay in its own units."""
     family: v.FamilyName = "auto"
-    """The loss. auto is binomial for a target of two texts or booleans, and otherwise gaussian."""
+    """The loss. auto is binomial for a target of two texts or booleans, multinomial for more texts,
+    and otherwise gaussian."""
+    power: v.Power = "auto"
+    """For tweedie, the power of the mean that the variance follows. auto estimates it."""
+    positive: Annotated[bool | str | None, allows("a class, or null")] = None
+    """For binomial, the class whose probability is predicted. null is the one that sorts last."""
 
 
 class Data(Preparation, Dialect, Roles, Location):
@@ -206,6 +215,9 @@ class Ridge(Section):
     """Columns whose coefficients are not shrunk."""
     level: v.Fraction = 0.95
     """The level of every interval."""
+    intervals: Literal["auto", "constant", "local"] = "auto"
+    """Prediction intervals. local takes a row's from the errors of rows predicted like it. auto is
+    constant with linear effects, and otherwise local."""
     errors: Literal["auto", "classical", "robust", "cluster"] = "auto"
     """Standard errors. robust allows unequal variances, and cluster also allows correlation within
     groups or stretches of time. auto is cluster for groups, robust for sampling weights and

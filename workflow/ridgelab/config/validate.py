@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
+from ridgelab import families
 from ridgelab.config.conflicts import conflicts, dialect_conflicts, search_conflicts
 from ridgelab.config.schema import FEW_LAMBDAS, LAMBDAS, Config, Data, Resolved
 from ridgelab.config.values import Range, RangeTooLong, Section
@@ -53,10 +54,7 @@ def resolve(raw: Mapping[str, Any]) -> Resolved:
             key: value for key, value in automatic.items() if getattr(section, key) == "auto"
         }
         sections[name] = section.model_copy(update=settled)
-    if config.ridge.effects != "linear" and config.ridge.lambdas == LAMBDAS:
-        sections["ridge"] = sections["ridge"].model_copy(update={"lambdas": FEW_LAMBDAS})
-    if config.data.transform == "auto" and config.ridge.effects != "auto":
-        sections["data"] = sections["data"].model_copy(update={"transform": "none"})
+    sections = _following_effects(sections)
     if config.data.problem.name:
         sections["data"] = sections["data"].model_copy(update={"test_fraction": 0.0})
     if config.data.is_matrix and config.data.target is None:
@@ -65,6 +63,30 @@ def resolve(raw: Mapping[str, Any]) -> Resolved:
     if conflict := next(conflicts(resolved), None):
         raise InputError(conflict)
     return resolved
+
+
+def _following_effects(sections: dict[str, Any]) -> dict[str, Any]:
+    """Settle the keys whose `auto` depends on ridge.effects, and on the kind of weights."""
+    data, ridge = sections["data"], sections["ridge"]
+    is_linear = ridge.effects == "linear"
+    of_data: dict[str, Any] = {}
+    of_ridge: dict[str, Any] = {}
+    if data.transform == "auto" and ridge.effects != "auto":
+        of_data["transform"] = "none"
+    if data.keep_time == "auto" and data.split == "time":
+        of_data["keep_time"] = not is_linear
+    if data.trials and data.family == "auto":
+        of_data["family"] = families.TWO_CLASSES
+    if data.trials and data.weighting == "auto":
+        of_data["weighting"] = "counts"
+    if ridge.intervals == "auto":
+        of_ridge["intervals"] = "constant" if is_linear else "local"
+    if ridge.lambdas == LAMBDAS and not is_linear:
+        of_ridge["lambdas"] = FEW_LAMBDAS
+    return sections | {
+        "data": data.model_copy(update=of_data),
+        "ridge": ridge.model_copy(update=of_ridge),
+    }
 
 
 def _automatic(data: Data) -> dict[str, dict[str, Any]]:

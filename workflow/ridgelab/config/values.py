@@ -176,3 +176,6 @@ Pairs = Annotated[
     Auto | list[Annotated[list[str], Field(min_length=2, max_length=2)]],
     allows("auto, or a list of pairs of names"),
 ]
+Power = Annotated[
+    Auto | Annotated[Number, Field(gt=1, lt=2)], allows("auto, or a number between 1 and 2")
+]

@@ -81,8 +81,10 @@ class Dataset:
         stored = np.vstack([rows.values.T, rows.weights])
         return cls([stored], rows.parts, design)
 
-    def like(self, rows: Rows, targets: int = 1) -> "Dataset":
+    def like(self, rows: Rows, targets: int | None = None) -> "Dataset":
         """Wrap some of this data's rows as they are fitted, with the first of their targets."""
+        if targets is None:
+            targets = len(self.design.targets) if self.family.is_joint else 1
         if self.reduction:
             columns: Numbers | list[Column] = Numbers([f"x{k}" for k in range(self.width)])
             free = {f"x{k}" for k in self.unpenalized}
@@ -90,7 +92,7 @@ class Dataset:
         else:
             columns = self.design.columns
             terms = list(self.design.terms)
-        outcome = replace(self.design.outcome, positive=(), log=False)
+        outcome = replace(self.design.outcome, positive=(), members=(), log=False)
         design = Design(["y"] * targets, columns, terms, outcome, tuning=self.design.tuning)
 
         exposure = None if self.units.exposure is None else self.units.exposure[rows.places]

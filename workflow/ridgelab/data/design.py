@@ -28,16 +28,27 @@ class Outcome:
     """Whether their logarithms are fitted."""
 
     classes: Sequence[str] = ()
-    """The names of two classes. The target is 1 for the second."""
+    """The names of the classes. Of two, the target is 1 for the second."""
 
     positive: Sequence[float] = ()
     """The stored values that mean the second class."""
+
+    members: Sequence[Sequence[float]] = ()
+    """If each class is a target of its own, the stored values that mean each."""
+
+    column: str = ""
+    """The name of the table's column that those classes come from."""
+
+    trials: bool = False
+    """Whether the target is a proportion, and the weights are its numbers of trials."""
 
     exposure: str | None = None
     """The column whose logarithm is the offset."""
 
     def encoded(self, stored: Array) -> Array:
         """Return the targets as they are fitted."""
+        if self.members:
+            return np.array([np.isin(stored[0], values) for values in self.members], float)
         if self.positive:
             return np.isin(stored, self.positive).astype(float)
         return np.log(stored) if self.log else stored
@@ -45,7 +56,7 @@ class Outcome:
     @property
     def is_as_stored(self) -> bool:
         """Whether the targets are fitted as they are stored."""
-        return not self.positive and not self.log
+        return not (self.positive or self.members or self.log)
 
 
 @dataclass(frozen=True)
@@ -139,14 +150,19 @@ class Design:
             found.append(values)
         return found
 
+    def stored_targets(self, stored: Array) -> Array:
+        """Return a stored matrix's rows of targets. Classes are stored as one row of codes."""
+        count = 1 if self.outcome.members else len(self.targets)
+        return stored[-count - 1 : -1]
+
     def encoded(self, stored: Array, tested: Array) -> Array:
         """Return a row for each feature, and then for each target."""
         count = len(self.targets)
-        targets = stored[-count - 1 : -1]
+        targets = self.stored_targets(stored)
         if self.slots:
             matrix = encode(self.terms, self.values(stored, tested), spare_rows=count)
             matrix[-count:] = self.outcome.encoded(targets)
             return matrix
         if self.outcome.is_as_stored:
             return stored[:-1]
-        return np.vstack([stored[: -count - 1], self.outcome.encoded(targets)])
+        return np.vstack([stored[: -len(targets) - 1], self.outcome.encoded(targets)])

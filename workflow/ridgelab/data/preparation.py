@@ -1,7 +1,7 @@
 """The step that makes a table's design: which rows are used, and each column's terms."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +14,9 @@ from ridgelab.data.features.column_report import ColumnReport
 from ridgelab.data.features.columns_table import Account
 from ridgelab.data.features.encoding import Seen, columns_of, observe
 from ridgelab.data.features.selection import Selection
-from ridgelab.data.features.target import described, outcome_of
+from ridgelab.data.features.target import described, outcome_of, target_names
 from ridgelab.data.linear_terms import linear_terms
-from ridgelab.data.parsing.column_types import NUMBER
+from ridgelab.data.parsing.column_types import DATE, NUMBER
 from ridgelab.data.parsing.survey import Survey
 from ridgelab.data.parsing.union import united
 from ridgelab.data.pieces import Piece, Stored
@@ -24,7 +24,7 @@ from ridgelab.data.predictors import predictors_named
 from ridgelab.data.shards.views import View, gathered
 from ridgelab.data.splits import Partition
 from ridgelab.errors import InputError
-from ridgelab.notes import NOTE, WARNING, Note, warning
+from ridgelab.notes import NOTE, WARNING, Note, note, warning
 from ridgelab.numerics.blocks import NARROW, require_size
 from ridgelab.numerics.rows import Array, Truth
 
@@ -98,6 +98,7 @@ def prepare(
     notes = [
         *(each for each in on_files if each.level == NOTE),
         split_note,
+        *_on_the_time(survey, partition),
         *report.notes(),
         *described(outcome, survey.targets[0]),
         *(each for each in on_files if each.level == WARNING),
@@ -106,7 +107,7 @@ def prepare(
 
     free = predictors_named("ridge.unpenalized", unpenalized, columns, sources)
     design = Design(
-        targets=survey.targets,
+        targets=target_names(outcome, survey.targets),
         columns=compact,
         terms=linear_terms(compact, free),
         outcome=outcome,
@@ -126,6 +127,14 @@ def prepare(
     numbers = survey.rows[:0] if labels and len(survey.rows) == survey.total else survey.rows
     units = replace(partition.units(numbers, survey.key), exposure=survey.exposure)
     return Prepared(parts, design, units, survey.pieces, design.truth, report.accounts())
+
+
+def _on_the_time(survey: Survey, partition: Partition) -> Iterator[Note]:
+    """Warn if the rows are split by a date that is no feature."""
+    for field in survey.fields:
+        if partition.split == "time" and field.role == "split":
+            say = warning if field.reading.kind == DATE else note
+            yield say("time_left_out", column=field.name)
 
 
 def _is_plain(chosen: Selection) -> bool:

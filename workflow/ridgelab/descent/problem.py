@@ -24,6 +24,11 @@ def pose(
     start: float | list[float] = 0,
 ) -> Objective:
     """Pose the objective. `lam` is a number, or the criterion that chooses one on the `paths`."""
+    if data.family.is_joint:
+        raise InputError(
+            "Descent is not mapped for a target of several classes. For their model, add the "
+            "target `model` to the command, or use `ridgelab fit`."
+        )
     count = len(data.design.features)
     if count > NARROW and np.any(start):
         raise InputError(f"descent.start must be 0 for a table of over {NARROW:,} features.")

@@ -14,3 +14,6 @@ DEFAULT = "gaussian"
 
 TWO_CLASSES = "binomial"
 """The family of a target of two texts."""
+
+SEVERAL_CLASSES = "multinomial"
+"""That of more."""

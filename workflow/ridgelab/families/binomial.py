@@ -1,4 +1,4 @@
-"""One of two classes, given as 0 or 1: logistic regression."""
+"""One of two classes, given as 0 or 1, or a proportion of trials: logistic regression."""
 
 import numpy as np
 from scipy import special
@@ -26,6 +26,7 @@ class Binomial(Family):
         scale="the log-odds",
         introduction="The model is logistic, for the probability that {target} is {yes} and not "
         "{no}.",
+        requirement="a proportion must be from 0 to 1",
         suggestion="is 0 or 1, and was fitted as a plain number. For probabilities, try",
         factor="the odds",
         separated="the classes",
@@ -43,12 +44,15 @@ class Binomial(Family):
         return odds / np.square(1 + odds)
 
     def deviance(self, eta: Array, y: Array) -> Array:
-        sign = 1 - 2 * y
-        return 2 * _softplus(sign * eta)
+        if _are_classes(y):
+            return 2 * _softplus((1 - 2 * y) * eta)
+        return 2 * (_log_loss(eta, y) - special.entr(y) - special.entr(1 - y))
 
     def gradient(self, eta: Array, y: Array) -> Array:
-        sign = 1 - 2 * y
-        return sign * special.expit(sign * eta)
+        if _are_classes(y):
+            sign = 1 - 2 * y
+            return sign * special.expit(sign * eta)
+        return (1 - y) * special.expit(eta) - y * special.expit(-eta)
 
     def curvature(self, eta: Array, y: Array) -> Array:
         return self.variance(eta)
@@ -84,8 +88,8 @@ class Binomial(Family):
 
     def scores(self, eta: Array, y: Array, weights: Array) -> dict[str, float]:
         return {
-            "log_loss": float(np.average(self.deviance(eta, y), weights=weights)) / 2,
-            "brier": float(np.average(self.gradient(eta, y) ** 2, weights=weights)),
+            "log_loss": float(np.average(_log_loss(eta, y), weights=weights)),
+            "brier": float(np.average(self.gradient(eta, y) ** 2 + y * (1 - y), weights=weights)),
         }
 
     def ranking_scores(self, eta: Array, y: Array, weights: Array) -> dict[str, float]:
@@ -99,6 +103,15 @@ class Binomial(Family):
     def penalties_elsewhere(self, lam: Array, totals: Totals) -> dict[str, Array]:
         with np.errstate(divide="ignore"):
             return {"sklearn_c": 1 / lam, "glmnet_lambda": lam / totals.weight}
+
+
+def _are_classes(y: Array) -> bool:
+    """Say whether the targets are all 0 or 1, and none a proportion."""
+    return not (y * (1 - y)).any()
+
+
+def _log_loss(eta: Array, y: Array) -> Array:
+    return y * _softplus(-eta) + (1 - y) * _softplus(eta)
 
 
 def _softplus(eta: Array) -> Array:

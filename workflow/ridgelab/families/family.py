@@ -1,7 +1,7 @@
 """What a family says about its targets, its scores, its intervals and its names."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Words:
     """What a coefficient changes, such as "the log-odds"."""
 
     introduction: str = ""
-    """A sentence on what is predicted. It may hold {target}, {yes}, {no} and {per_exposure}."""
+    """What is predicted. It may hold {target}, {yes}, {no}, {count}, {per_exposure}."""
 
     requirement: str = ""
     """Why a target outside the family's support is refused."""
@@ -59,7 +59,7 @@ class Totals:
 
     weight: float
     exposure: float
-    """The sum of weight × exposure."""
+    """The sum of weight × what the exposure is worth."""
 
     target_deviation: float
 
@@ -107,6 +107,14 @@ class Family(Loss):
     def suits(self, y: Array) -> bool:
         """Say whether a target that was fitted as a plain number looks like one of this family."""
         return False
+
+    def estimated(self, eta: Array, y: Array, weights: Array) -> Self:
+        """Return the family with its parameters, if it has any, chosen for the means of a fit."""
+        return self
+
+    def worth_of_exposure(self, exposure: Array) -> Array:
+        """Return the weight with which a rate has the deviance of a target with that exposure."""
+        return exposure
 
     def residuals(self, eta: Array, y: Array) -> Array:
         """Return Pearson's residuals: each error over the spread that the family expects of it."""

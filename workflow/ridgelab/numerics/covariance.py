@@ -18,7 +18,10 @@ class Influence:
     """
 
     response: Array
-    """A row for each direction: how the intercept and the slopes move with a pull along it."""
+    """A row for each direction: how the intercept and the slopes move with a pull along it.
+
+    Where classes are fitted together, there is such a matrix for the pulls on each class.
+    """
 
     classical_root: Array
     """R, where RᵀR is the covariance if the errors are independent and as the family says."""
@@ -79,20 +82,30 @@ def pulls(
     `terms_of` gives each row's weighted gradient, and the variance that is expected of that.
     """
     to_basis = spectrum.to_u.T
-    size, width = response.shape
+    is_joint = response.ndim == 3
+    width = response.shape[-1]
+    size = width if is_joint else len(response)
     sums = np.zeros((size if units is None else units.max() + 1, size))
     shares = np.zeros((2 if units is None else len(sums), width))
     seen = np.zeros(len(sums), bool)
     # Any scale of a coefficient gives the same shares, and this one keeps their squares finite.
-    response = response / np.maximum(np.abs(response).max(axis=0), 1e-300)
+    response = response / _sizes(response)
 
     for block in map(Rows.training, blocks):
         centred = spectrum.centred(block.values)[:, : spectrum.p]
         constant = np.full(len(block), spectrum.train.weight**-0.5)
         in_basis = np.column_stack([centred @ to_basis, constant])
         gradients, variances = terms_of(block)
-        each = in_basis * gradients[:, None]
-        information = np.square(in_basis @ response) * variances[:, None]
+        if is_joint:  # the pulls on all the classes are summed as moves of the coefficients
+            each = np.zeros((len(block), width))
+            information = np.zeros((len(block), width))
+            for own, gradient, variance in zip(response, gradients, variances, strict=True):
+                moves = in_basis @ own
+                each += moves * gradient[:, None]
+                information += np.square(moves) * variance[:, None]
+        else:
+            each = in_basis * gradients[:, None]
+            information = np.square(in_basis @ response) * variances[:, None]
         if units is None:
             sums += each.T @ each
             shares[0] += information.sum(axis=0)
@@ -127,11 +140,18 @@ def sandwich(influence: Influence, shards: Sequence[Pulls], rows: float) -> Cova
         if influence.spare_rows:
             correction *= (rows - 1) / influence.spare_rows
             freedom = count - 1
+    response = influence.response
+    root = np.sqrt(correction) * root_of(scatter)
     return Covariance(
-        root=np.sqrt(correction) * root_of(scatter) @ influence.response,
+        root=root * _sizes(response) if response.ndim == 3 else root @ response,
         freedom=freedom,
         effective_units=information**2 / np.where(squares > 0, squares, np.nan),
     )
+
+
+def _sizes(response: Array) -> Array:
+    """Return the largest response of each coefficient."""
+    return np.maximum(np.abs(response).reshape(-1, response.shape[-1]).max(axis=0), 1e-300)
 
 
 def _by_unit(values: Array, units: Array) -> tuple[Array, Array]:

@@ -25,6 +25,9 @@ class Loss(ABC):
     is_quadratic: ClassVar[bool] = False
     """Whether the deviance is squared error, so that one decomposition gives every fit."""
 
+    is_joint: ClassVar[bool] = False
+    """Whether a row has several linear predictors. η and y then have a row for each."""
+
     saturation: ClassVar[float | None] = None
     """The s in a variance of μ(1 − sμ) under the canonical link, for which descent has a kernel."""
 
@@ -51,6 +54,10 @@ class Loss(ABC):
     @abstractmethod
     def curvature(self, eta: Array, y: Array) -> Array:
         """Return the second derivative in η. It must be positive: the loss is convex."""
+
+    def hessian(self, eta: Array, y: Array) -> tuple[Array, Array | None]:
+        """Return each row's Hessian in its predictors, as d and u in diag(d) − uuᵀ."""
+        return self.curvature(eta, y), None
 
     def gradient_change(self, eta: Array, y: Array, change: Array) -> Array:
         """Return by how much a change in η moves the gradient. A family may know it exactly."""

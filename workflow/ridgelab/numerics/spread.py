@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -13,6 +14,9 @@ DRAWS = 1000
 
 MOST_UNITS = 1000
 """More units than this are pooled before they are drawn, which leaves a sum's variance as it is."""
+
+UNDEFINED = -1e300
+"""Stands for NaN among draws, so that it counts as the lowest."""
 
 FEWEST_UNITS = 5
 """With fewer groups or rows, the bootstrap says too little for an interval."""
@@ -26,11 +30,11 @@ class Errors:
     count: float
 
     @classmethod
-    def of(cls, errors: Array, units: Array | None) -> "Errors":
+    def of(cls, errors: Array, units: Array | None, most: int = QUANTILES) -> "Errors":
         """Summarise some errors. Those of one of the `units` may be alike."""
         if not len(errors):
             return cls([], 0)
-        size = min(len(errors), QUANTILES)
+        size = min(len(errors), most)
         ranks = ((np.arange(size) + 0.5) * len(errors) / size).astype(int)
         count = float(len(errors) / _design_effect(errors, units))
         return cls(np.sort(errors)[ranks].tolist(), count)
@@ -87,6 +91,18 @@ def resampled_means(terms: list[Array], weights: Array, units: Array | None) -> 
     by_pool = np.array([np.bincount(pools, weights * term) for term in (1, *terms)])
     sums = by_pool @ _draws(count)
     return sums[1:] / sums[0]
+
+
+def with_interval(
+    name: str, values: Array, units: int, level: float, method: Any = "linear"
+) -> dict[str, float]:
+    """Give a score with the ends of its bootstrap draws, which follow it in `values`."""
+    lower = upper = np.nan
+    if units >= FEWEST_UNITS:
+        draws = np.nan_to_num(values[1:], nan=UNDEFINED)
+        ends = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], method=method)
+        lower, upper = np.where(ends == UNDEFINED, np.nan, ends)
+    return {name: values[0], f"{name}_lower": lower, f"{name}_upper": upper}
 
 
 @lru_cache(maxsize=2)

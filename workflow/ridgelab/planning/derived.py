@@ -1,10 +1,12 @@
 """What rules need of a config, where that is more than one key."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from ridgelab import families
 from ridgelab.config.schema import (
     RELATIVE_TOLERANCE,
     SEARCHES,
@@ -123,6 +125,7 @@ def unused_by_source(config: Config, step: str) -> list[str]:
         "unpenalized",
         "every_level",
         "copies",
+        "skipped",
         "labels",
     ]
 
@@ -132,14 +135,32 @@ def chooses_effects(config: Config) -> bool:
     return config.ridge.effects != "linear"
 
 
-def keeps_linear(config: Config) -> bool:
-    """Say whether the terms are linear, as the design gives them."""
-    return not chooses_effects(config)
+def estimates_family(config: Config) -> bool:
+    """Say whether the family has parameters that the config leaves to the data."""
+    if config.data.power != "auto" or config.data.family in ("auto", families.DEFAULT):
+        return False
+    from ridgelab.families.registry import family_named  # slow, and seldom needed
+
+    return bool(fields(family_named(config.data.family)))
 
 
-def effects(config: Config) -> dict[str, Any]:
-    """Return the settings that the choice of terms depends on."""
+def chooses_design(config: Config) -> bool:
+    """Say whether trials on the rows settle anything of the design."""
+    return chooses_effects(config) or estimates_family(config)
+
+
+def keeps_design(config: Config) -> bool:
+    """Say whether the design is fitted as it was prepared."""
+    return not chooses_design(config)
+
+
+def effects(config: Config) -> dict[str, Any] | None:
+    """Return the settings that the choice of a design depends on, if there is one to make."""
+    if not chooses_design(config):
+        return None
     return config.ridge.model_dump(include={"effects", "linear", "pairs"}) | {
+        "estimates_family": estimates_family(config),
+        "suggests_family": config.data.family == "auto",
         "may_take_log": config.data.transform == "auto",
         "counts": config.data.weighting == "counts",
         "intercept": config.data.intercept,
@@ -147,10 +168,18 @@ def effects(config: Config) -> dict[str, Any]:
     }
 
 
+def scoring(config: Config) -> dict[str, Any]:
+    """Return the settings that scores and remarks depend on."""
+    of_data = config.data.model_dump(include={"intercept", "standardize", "family"})
+    of_ridge = config.ridge.model_dump(include={"level", "intervals", "errors"})
+    return of_data | of_ridge | {"effects": effects(config)}
+
+
 def saving(config: Config) -> dict[str, Any]:
     """Return the settings that a saved model keeps."""
     return {
         "level": config.ridge.level,
+        "intervals": config.ridge.intervals,
         "dialect": dialect(config),
         "weighting": config.data.weighting,
         "file": file_name(config),

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ridgelab import families
 from ridgelab.config.schema import LAMBDAS, Resolved
 from ridgelab.engine.fingerprint import digest
 from ridgelab.files import folders
@@ -157,9 +156,6 @@ def memory(config: Resolved) -> int:
         return LARGEST_MB
     own = _megabytes(config)
     total = _megabytes(whole(config))
-    holds_all_rows = config.data.family not in ("auto", families.DEFAULT) and not config.span
-    if holds_all_rows:
-        return int(START_MB + 6 * total)
     return int(min(START_MB + own / 2, LARGEST_MB) + total / 100)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ridgelab.families.family import Family
 from ridgelab.report.html import rounded
-from ridgelab.wording import distinct, label, number, printable
+from ridgelab.wording import distinct, label, number, printable, short
 
 Json: TypeAlias = dict[str, Any]
 
@@ -18,6 +18,7 @@ MOST_POINTS = 2000
 MOST_BARS = 20
 MOST_NAMED = 8
 MOST_PATHS = 40
+MOST_COUNTED = 12
 
 ALWAYS_SHOWN = 20
 """So many of the worst rows are drawn, however the rest are thinned."""
@@ -188,14 +189,19 @@ def penalty(path: pd.DataFrame, chosen: pd.Series, log: bool) -> Plot:
     return Plot("Error against λ", caption, spec)
 
 
-def errors(residuals: pd.DataFrame, family: Family, most: int = MOST_POINTS) -> list[Plot]:
+def errors(
+    residuals: pd.DataFrame, confusion: pd.DataFrame, family: Family, most: int = MOST_POINTS
+) -> list[Plot]:
     """Show each row's prediction out of sample, in about `most` points at most."""
     rows = residuals.dropna(subset="predicted")
     if rows.empty:
         return []
-    if family.has_classes:
+    if family.is_joint:
+        return [_confusion(confusion)]
+    if len(confusion):
         sampled = rows[rows.sampled]
-        return [_calibration(sampled), _by_class(sampled)]
+        no, yes = (plain(short(name, 40)) for name in confusion.predicted[:2])
+        return [_calibration(sampled, yes), _by_class(sampled, no, yes), _confusion(confusion)]
 
     stride = math.ceil(len(rows) / most)
     worst = rows.error_share.rank(ascending=False, method="first") <= ALWAYS_SHOWN
@@ -239,15 +245,15 @@ def _residuals(rows: pd.DataFrame, family: Family) -> Plot:
     return Plot("Residuals", caption, spec)
 
 
-def _calibration(rows: pd.DataFrame) -> Plot:
+def _calibration(rows: pd.DataFrame, yes: str) -> Plot:
     bins = int(np.clip(len(rows) // 20, 2, 10))
     ranks = rows.predicted.rank(method="first") - 1
     means = rows.groupby(ranks * bins // len(rows))[["predicted", "actual"]].mean()
     curve = {"x": rounded(means.predicted), "y": rounded(means.actual), "mode": "lines+markers"}
     spec = spec_of(
         [curve],
-        axis("predicted probability"),
-        axis("share that were yes"),
+        axis(f"predicted probability of {yes}"),
+        axis(f"share that were {yes}"),
         shapes=_diagonal(0, 1),
     )
     caption = (
@@ -257,13 +263,38 @@ def _calibration(rows: pd.DataFrame) -> Plot:
     return Plot("Predicted against actual", caption, spec)
 
 
-def _by_class(rows: pd.DataFrame) -> Plot:
+def _by_class(rows: pd.DataFrame, no: str, yes: str) -> Plot:
     edges = np.linspace(0, 1, 21)
     middles = rounded((edges[:-1] + edges[1:]) / 2)
     bars = []
-    for value, name in enumerate(("actually no", "actually yes")):
+    for value, name in enumerate((f"actually {no}", f"actually {yes}")):
         counts, _ = np.histogram(rows.predicted[rows.actual == value], edges)
         bars.append({"type": "bar", "x": middles, "y": counts, "name": name})
-    spec = spec_of(bars, axis("predicted probability"), axis("rows"))
-    caption = "A yes far to the left, or a no far to the right, is a large error."
+    spec = spec_of(bars, axis(f"predicted probability of {yes}"), axis("rows"))
+    caption = "A row that lies on the other class's side is a large error."
     return Plot("Residuals, by class", caption, spec)
+
+
+def _confusion(table: pd.DataFrame) -> Plot:
+    count = table.actual.nunique()
+    names = [plain(name) for name in distinct(table.predicted[:count], 20)]
+    cells = {
+        "type": "heatmap",
+        "x": names,
+        "y": names,
+        "z": [rounded(row) for row in table.share.to_numpy().reshape(count, count)],
+        "text": table.rows.to_numpy().reshape(count, count).tolist(),
+        "texttemplate": "%{text:,}" if count <= MOST_COUNTED else "",
+        "hovertemplate": "%{text:,} rows of %{y} are taken for %{x}<extra></extra>",
+        "colorscale": [[0, "#f2f5f9"], [1, "#1f83c3"]],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+    }
+    x = axis("likeliest class", type="category", showgrid=False)
+    y = axis("actual class", type="category", showgrid=False, autorange="reversed")
+    caption = (
+        "Rows by their class, and by the one that a fit without them finds likeliest. The darker a "
+        "cell, the larger its share of its actual class."
+    )
+    return Plot("Which classes are confused", caption, spec_of([cells], x, y), max(340, 18 * count))

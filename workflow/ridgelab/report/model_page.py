@@ -1,5 +1,6 @@
 """The model page: what an analyst sends to a colleague. All of it is about the final model."""
 
+import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,7 +39,7 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
     """Write the page. `final` has the tables that the same rules make from all the rows."""
     tables = tables | final | {"trained_choices": tables["lambda_choices"]}
     study = tables["diagnosis"].iloc[0]
-    family = family_named(study.family)
+    family = family_named(study.family, **json.loads(study.parameters))
     names = tables["diagnosis"].target.tolist()
     shown = names[:MOST_TARGETS]
     targets = [
@@ -47,7 +48,7 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
     ]
 
     overview = None
-    if len(names) > 1 and len(scores := tables["scores"]):
+    if len(names) > 1 and not family.is_joint and len(scores := tables["scores"]):
         ridge = scores[scores.model == "ridge"].drop_duplicates("target")
         overview = model_tables.scores("targets", ridge, family)
 
@@ -71,6 +72,7 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
         introduction=data_notes.text[data_notes.code == "family"].tolist(),
         chosen=model_notes.text[is_on_the_model].tolist(),
         names=names,
+        subjects=_subjects(data_notes) if family.is_joint else names,
         targets=targets,
         overview=overview,
         worries=worries,
@@ -81,6 +83,11 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
         conditioning=list(conditioning(of_target(tables, names[0]))),
         inflated=inflated,
     )
+
+
+def _subjects(notes: pd.DataFrame) -> list[str]:
+    """Name the one column whose classes are the targets."""
+    return [json.loads(fields)["target"] for fields in notes.fields[notes.code == "family"]]
 
 
 def _done_to_the_data(notes: pd.DataFrame) -> list[str]:
@@ -125,7 +132,9 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "importance": effect_charts.importance(tables["importance"], unit),
         "effects": effects,
         "terms": model_tables.terms(terms),
-        "headline": _headline(scores, judged=not one_row_decides(tables, study.target)),
+        "headline": _headline(
+            scores, not tables["confusion"].empty, judged=not one_row_decides(tables, study.target)
+        ),
         "lam": lam,
         "trained_lam": verdict.selected_of(tables["trained_choices"])["lambda"],
         "penalty": verdict.chosen_penalty(choices),
@@ -134,7 +143,7 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "scores": model_tables.scores("scores", scores, family),
         "unit": unit,
         "errors": tables["intervals"].method.iloc[0],
-        "plots": model_charts.errors(tables["residuals"], family, most_points),
+        "plots": model_charts.errors(tables["residuals"], tables["confusion"], family, most_points),
         "worst": model_tables.worst_rows(tables["residuals"]),
         "python": recipes.in_scikit_learn(recipe),
         "r": recipes.in_glmnet(recipe),
@@ -159,13 +168,13 @@ def _of_a_line(tables: Tables, family: Family, unit: str, sharing: int) -> dict[
     }
 
 
-def _headline(scores: pd.DataFrame, judged: bool) -> dict[str, Any] | None:
+def _headline(scores: pd.DataFrame, has_classes: bool, judged: bool) -> dict[str, Any] | None:
     """Say how well the model predicts, if there were enough rows to score it."""
     if scores.empty:
         return None
     first = headline(scores)
     ridge = first.iloc[0]
-    tiles = _tiles(ridge)
+    tiles = _tiles(ridge, has_classes)
     return {
         "tiles": tiles,
         "scored_by": verdict.scored_by(ridge),
@@ -175,7 +184,7 @@ def _headline(scores: pd.DataFrame, judged: bool) -> dict[str, Any] | None:
     }
 
 
-def _tiles(ridge: pd.Series) -> list[Tile]:
+def _tiles(ridge: pd.Series, has_classes: bool) -> list[Tile]:
     def with_interval(name: str, column: str, digits: int = 4, factor: float = 1) -> Tile:
         value = number(factor * ridge[column], digits)
         return Tile(name, value, verdict.interval_of(ridge, column, digits, factor))
@@ -189,8 +198,12 @@ def _tiles(ridge: pd.Series) -> list[Tile]:
     for column, (_, name) in verdict.MEASURES.items():
         if pd.isna(ridge.get(column)):
             continue
-        if column == "log_loss":  # it is half the deviance, and so has an interval
+        if (
+            column == "log_loss" and "log_loss_lower" not in ridge and has_classes
+        ):  # it is half the deviance, and so has an interval
             tiles.append(with_interval(capitalised(name), "deviance", factor=0.5))
+        elif f"{column}_lower" in ridge:
+            tiles.append(with_interval(capitalised(name), column, digits=3))
         else:
             tiles.append(Tile(capitalised(name), number(ridge[column], 3)))
     return tiles

@@ -86,7 +86,7 @@ def _answers(every: Tables, present: set[str]) -> Iterator[str]:
     if "importance" in tables and "tables/effects.parquet" in present:
         names = [repr(name) for name in tables["importance"].column[:MOST_IMPORTANT]]
         yield f"What matters most? {joined(names)}."
-    yield from on_model.text[on_model.code.isin(["try_family", "try_curves"])]
+    yield from on_model.text[on_model.code.isin(["try_family", "better_family", "try_curves"])]
     if "tuned" in tables and "objective" in tables and (advice := next(of_tuning(tables), None)):
         yield f"Which line search? {advice}"
     if "descent" in tables:

@@ -14,6 +14,7 @@ SCORED_ON = {
     "group_folds": "leaving out whole groups of {} rows",
     "later_folds": "predicting {} rows from earlier ones",
     "folds": "leaving out each fold of {} rows",
+    "latest": "forecasting the latest {} rows",
     "test": "predicting {} test rows",
 }
 ON_THE_MODEL = ["effects_chosen", "only_the_line", "log_chosen"]
@@ -21,6 +22,7 @@ ON_THE_MODEL = ["effects_chosen", "only_the_line", "log_chosen"]
 
 MEASURES = {
     "log_loss": ("a", "log loss"),
+    "accuracy": ("an", "accuracy"),
     "brier": ("a", "Brier score"),
     "auc": ("an", "AUC"),
     "dispersion": ("a", "dispersion"),
@@ -138,7 +140,7 @@ def in_brief(scores: pd.DataFrame) -> str:
         beside = {"r2": "R²"}
     else:
         own = [f"Mean deviance {_with_interval(ridge, 'deviance')}"]
-        beside = {"auc": "AUC", "dispersion": "dispersion"}
+        beside = {"accuracy": "accuracy", "auc": "AUC", "dispersion": "dispersion"}
     for column, name in beside.items():
         if pd.notna(value := ridge.get(column)):
             own.append(f"{name} {number(value, digits_of(value))}")

@@ -10,6 +10,7 @@ import numpy as np
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.shards.passes import Span, on_shard, over_shards
 from ridgelab.families.family import Family
+from ridgelab.numerics.local_errors import LocalErrors
 from ridgelab.numerics.out_of_sample import mean_of_others
 from ridgelab.numerics.rows import TEST, Array
 from ridgelab.numerics.smearing import Smearing
@@ -22,6 +23,10 @@ from ridgelab.ridge.solvers.solver import Fits, Folds, Solver
 
 MODELS = ("ridge", "least_squares", "mean")
 """What the tables call the three models that are compared."""
+
+
+PILE = 0.02
+"""If this share of the rows have the least or the greatest target, it is taken for a limit."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,33 @@ class Assessment:
             eta = self.smearings[0].held(eta)
         residuals = self.family.residuals(eta, self.actual[rows])
         return Errors.of(residuals, self.units[rows] if self.together else None)
+
+    def local_errors(self) -> LocalErrors:
+        """Return the same for bands of rows that are predicted alike."""
+        rows = self.validated
+        eta = (
+            self.smearings[0].held(self.predicted[0, rows]) if self.log else self.predicted[0, rows]
+        )
+        residuals = self.family.residuals(eta, self.actual[rows])
+        # A row's own prediction leans away from its target, which must not choose its band.
+        place = (
+            self.predicted[0, rows]
+            if self.by_fold
+            else (self.fitted[0, rows] + self.predicted[0, rows]) / 2
+        )
+        return LocalErrors.of(place, residuals, self.units[rows] if self.together else None)
+
+    def possible_range(self) -> tuple[float | None, float | None]:
+        """Return the limits that the target seems to have, on the scale that was fitted.
+
+        One is 0 if no row is negative, and another is any end at which rows pile up.
+        """
+        if self.log:
+            return None, None
+        least, greatest = float(self.actual.min()), float(self.actual.max())
+        piled = max(PILE * len(self.actual), 5)
+        lower = least if (self.actual == least).sum() >= piled else 0.0 if least >= 0 else None
+        return lower, greatest if (self.actual == greatest).sum() >= piled else None
 
     def dispersion(self) -> float:
         """Return how much more the target varies out of sample than its family expects."""
@@ -213,16 +245,24 @@ def assess(data: Dataset, solver: Solver, fits: Fits, kept: KeptRows) -> Assessm
         for target, fit in enumerate(fits)
     )
     tuning = data.design.tuning
-    return tuple(_honest(each, tuning.optimism) for each in plain) if tuning else plain
+    return _honest(plain, tuning.optimism) if tuning else plain
 
 
-def _honest(found: Assessment, optimism: float) -> Assessment:
-    rows = (found.parts != TEST) & ~np.isnan(found.predicted[0])
-    predicted = found.predicted.copy()
-    predicted[0, rows] = without_optimism(
-        found.family, predicted[0, rows], found.actual[rows], found.weights[rows], optimism
+def _honest(found: Assessments, optimism: float) -> Assessments:
+    first = found[0]
+    rows = (first.parts != TEST) & ~np.isnan(first.predicted[0])
+    predicted = np.array([each.predicted for each in found])
+    predicted[:, 0, rows] = without_optimism(
+        first.family,
+        eta=predicted[:, 0, rows],
+        y=np.array([each.actual[rows] for each in found]),
+        weights=first.weights[rows],
+        factor=optimism,
     )
-    return replace(found, predicted=predicted, total=optimism * found.total)
+    return tuple(
+        replace(each, predicted=own, total=optimism * each.total)
+        for each, own in zip(found, predicted, strict=True)
+    )
 
 
 def fit_and_assess(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ridgelab.data.dataset import Dataset
-from ridgelab.data.shards.passes import over_shards
+from ridgelab.data.shards.passes import is_streamed, over_shards
 from ridgelab.errors import InputError, listed
 from ridgelab.numerics.glm.design import GlmDesign
 from ridgelab.numerics.linear import gram
@@ -12,9 +12,11 @@ from ridgelab.numerics.linear.collinearity import diagnose_columns
 from ridgelab.numerics.linear.factor import Factor, Factors, by_part, merge, merged_by_part
 from ridgelab.numerics.linear.refinement import refined
 from ridgelab.numerics.linear.spectrum import Spectrum, decompose
+from ridgelab.ridge.solvers.joint import Joint
 from ridgelab.ridge.solvers.newton import Newton
 from ridgelab.ridge.solvers.solver import Folds, Solver
 from ridgelab.ridge.solvers.spectral import Spectral
+from ridgelab.ridge.solvers.streamed import Streamed
 from ridgelab.ridge.solvers.tuned import TunedNewton, TunedSpectral
 from ridgelab.vocabulary import setting
 
@@ -75,7 +77,11 @@ def _solver_for(data: Dataset, spectrum: Spectrum, factors: Factors) -> Solver:
     is_tuned = data.design.tuning is not None
     if data.family.is_quadratic:
         return (TunedSpectral if is_tuned else Spectral)(spectrum, factors.test)
+    if is_streamed(data):
+        return Streamed.of(data, spectrum)
     rows = GlmDesign.of(data.family, spectrum, data, data.units.offsets)
+    if data.family.is_joint:
+        return Joint(spectrum, is_tuned, rows, classes=len(data.design.targets))
     return (TunedNewton if is_tuned else Newton)(spectrum, rows)
 
 

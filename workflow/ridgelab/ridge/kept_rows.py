@@ -7,6 +7,7 @@ import numpy as np
 
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.shards import thinning
+from ridgelab.data.shards.passes import is_streamed
 from ridgelab.numerics import resample
 from ridgelab.numerics.out_of_sample import Predictions
 from ridgelab.numerics.overlap import overlapped
@@ -65,13 +66,15 @@ def keep_rows(
     """Predict some blocks of a data set, and keep their share of its sample."""
     targets = len(data.design.targets)
     rate = max(SAMPLED // targets, FEWEST_SAMPLED) / len(data.parts)
-    if not data.family.is_quadratic:  # whose rows are all in memory anyway
+    if not data.family.is_quadratic and not is_streamed(
+        data
+    ):  # whose rows are all in memory anyway
         rate = 1
     random = np.random.RandomState(seed)
     worst_losses = np.zeros((targets, WORST))
 
     stride = thinning.stride_for(data, TRIAL_ROWS)
-    keeps_pool = data.width <= WIDEST_POOL and not data.design.tuning
+    keeps_pool = data.width <= WIDEST_POOL
 
     kept: list[KeptRows] = []
     for block, predictions in overlapped(lambda block: (block, predict(block)), blocks):

@@ -18,10 +18,10 @@ def without_optimism(loss: Loss, eta: Array, y: Array, weights: Array, factor: f
         return y + np.sqrt(factor) * (eta - y)
     # A row moves as it would under a larger leverage: by its gradient over its curvature, in part.
     away = loss.gradient(eta, y) / np.sqrt(loss.curvature(eta, y) + loss.curvature(eta, y).mean())
-    goal = factor * weights @ loss.deviance(eta, y)
+    goal = factor * (loss.deviance(eta, y) @ weights).sum()
 
     def excess(step: float) -> float:
-        return float(weights @ loss.deviance(eta + step * away, y) - goal)
+        return float((loss.deviance(eta + step * away, y) @ weights).sum() - goal)
 
     longest = 1 / (np.abs(away).mean() or 1)
     if excess(0) >= 0:

@@ -78,7 +78,7 @@ def holds_inputs(saved: Saved, source: SourceFile) -> bool:
     It is known by its columns, since it may have been moved or edited since.
     """
     dialect = dialect_for(saved, {})
-    targets = [target["name"] for target in saved.targets]
+    targets = saved.target_columns
     predictors = _sought(saved)
     names = [*targets, *predictors, "row", "note"]
     by_names = dialect.model_copy(update={"header_row": "auto"})
@@ -160,7 +160,7 @@ def _exposure(block: Prepared, name: str, problems: Problems) -> Array:
 def _named_by_place(saved: Saved, table: Table) -> Table:
     """With no header, columns are known by their places, which must be the training file's."""
     names = saved.about.get("header", [])
-    targets = {target["name"] for target in saved.targets}
+    targets = set(saved.target_columns)
     for header in (names, [name for name in names if name not in targets]):
         if len(header) == len(table.header):
             return replace(table, header=header)

@@ -1,6 +1,7 @@
 """What a statistician would say on seeing the fit."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -10,12 +11,31 @@ from ridgelab.notes import Note, note, warning
 from ridgelab.numerics.rows import TEST
 from ridgelab.ridge.assessment import Assessment, Assessments
 from ridgelab.ridge.dominant_row import dominant_row
+from ridgelab.ridge.effects.choice import Effects
 from ridgelab.ridge.solvers.solver import Fits
 from ridgelab.ridge.trials import Trials
+from ridgelab.ridge.uneven_spread import uneven_spread
 
 FEW_GROUPS = 10
 FEW_ROWS = 10
+FEW_OF_A_CLASS = 5
 MOST_DOMINANT_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The settings that scores and remarks depend on."""
+
+    intercept: bool
+    standardize: bool
+    level: float
+    intervals: str
+    errors: str
+
+    family: str
+    """The one that was asked for."""
+
+    effects: Effects | None
 
 
 def remarks(
@@ -24,13 +44,13 @@ def remarks(
     found: Assessments,
     trials: Trials,
     ids: dict[int, str],
-    suggest_family: bool,
+    scoring: Scoring,
 ) -> Iterator[Note]:
     """Yield the notes and warnings on a fit. `ids` names rows by their numbers."""
     design = data.design
     yield from _on_the_model(data, found)
 
-    by_target = dict(zip(design.targets, found, strict=True))
+    by_target = {} if data.family.is_joint else dict(zip(design.targets, found, strict=True))
     if constant := [name for name, each in by_target.items() if not np.ptp(each.actual)]:
         yield warning("constant_target", targets=constant)
     if found[0].count < FEW_ROWS:
@@ -43,12 +63,19 @@ def remarks(
         if groups < FEW_GROUPS:
             yield warning("few_groups", groups=groups)
 
+    if design.sources:
+        yield from islice(_on_the_spread(by_target, scoring, design.is_chosen), 1)
     yield from fits[0].notes
+    if data.family.is_joint:
+        yield from _on_rare_classes(data, found)
+        return
     if not data.family.is_quadratic:
         if fits[0].by_fold or fits[0].criterion.startswith("kfold"):
             yield from _folds_lacking_a_kind(data, found[0])
-    elif design.sources and not design.outcome.log and not design.tuning:
-        if suggest_family and len(found) == 1:
+    elif design.sources and not design.outcome.log:
+        if scoring.family == "auto" and len(found) == 1:
+            yield from trials.of_codes(found[0])
+        if scoring.family == "auto" and len(found) == 1 and not design.is_chosen:
             yield from trials.of_families(found[0])
         if not design.is_chosen:
             yield from trials.of_logarithms(found)
@@ -74,6 +101,37 @@ def _on_the_model(data: Dataset, found: Assessments) -> Iterator[Note]:
         yield note("optimism_counted", factor=design.tuning.optimism)
     elif any(each.lam for each in found):
         yield note("ridge_is_biased")
+
+
+def _on_the_spread(
+    by_target: dict[str, Assessment], scoring: Scoring, is_chosen: bool
+) -> Iterator[Note]:
+    """Warn if intervals of one width, or classical errors, meet errors of uneven spread."""
+    for target, found in by_target.items():
+        constant = scoring.intervals == "constant"
+        by_default = scoring.errors == "auto" and not (is_chosen or found.together)
+        is_unweighted = bool((found.weights == 1).all())
+        classical = scoring.errors == "classical" or (
+            by_default and found.family.is_quadratic and is_unweighted
+        )
+        if (constant or classical) and (covered := uneven_spread(found)) is not None:
+            yield warning(
+                "uneven_spread",
+                target=target,
+                covered=covered if constant else None,
+                classical=classical,
+            )
+
+
+def _on_rare_classes(data: Dataset, found: Assessments) -> Iterator[Note]:
+    classes = data.design.outcome.classes
+    if not found[0].sampled.all():
+        return
+    counts = [int(each.actual[each.parts != TEST].sum()) for each in found]
+    if rare := [
+        name for name, count in zip(classes, counts, strict=True) if count < FEW_OF_A_CLASS
+    ]:
+        yield warning("rare_classes", classes=rare, fewer_than=FEW_OF_A_CLASS)
 
 
 def _folds_lacking_a_kind(data: Dataset, found: Assessment) -> Iterator[Note]:

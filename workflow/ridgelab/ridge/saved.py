@@ -13,11 +13,13 @@ from ridgelab.data.design import INTERCEPT
 from ridgelab.data.linear_terms import linear_terms
 from ridgelab.data.terms.registry import from_saved
 from ridgelab.data.terms.term import Term, Values, encode
+from ridgelab.engine.conversion import as_type
 from ridgelab.engine.tables import read_metadata, read_table
 from ridgelab.errors import InputError
 from ridgelab.families import DEFAULT
 from ridgelab.families.family import Family, Uncertainty
 from ridgelab.families.registry import family_named
+from ridgelab.numerics.local_errors import LocalErrors
 from ridgelab.numerics.rows import Array
 from ridgelab.numerics.spread import Errors
 from ridgelab.ridge.packing import unpacked
@@ -65,7 +67,7 @@ class Saved:
     @cached_property
     def family(self) -> Family:
         """The family that it was fitted with."""
-        return family_named(self.about.get("family", DEFAULT))
+        return family_named(self.about.get("family", DEFAULT), **self.about.get("parameters", {}))
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -121,6 +123,8 @@ class Saved:
             level = self.about.get("level", 0.95)
         if not 0 < level < 1:
             raise InputError(f"level must be strictly between 0 and 1; got {level!r}.")
+        if self.family.is_joint:
+            return self._classified(features)
         with np.errstate(divide="ignore"):
             offsets = np.log(exposure)
         standard_error = self._standard_error(features)
@@ -135,7 +139,10 @@ class Saved:
             if target.get("ceiling") is not None:
                 eta = np.minimum(eta, target["ceiling"])
             prediction = self.family.mean(eta + offsets)
-            lower, upper = self.family.interval(eta + offsets, uncertainty, level)
+            if "local_errors" in target:
+                lower, upper = self._local_interval(target, eta + offsets, level)
+            else:
+                lower, upper = self.family.interval(eta + offsets, uncertainty, level)
             if self.about.get("log"):
                 with np.errstate(over="ignore"):
                     prediction = np.exp(prediction) * target["smearing"]
@@ -148,6 +155,32 @@ class Saved:
             if self.about.get("exposure"):
                 found["rate"] = self.family.mean(eta)
         return found
+
+    def _classified(self, features: Array) -> dict[str, Array]:
+        """Return the likeliest class, and the probability of each."""
+        classes = self.about["classes"]
+        probabilities = self.family.mean(self.linear_predictors(features))
+        found = {"prediction": np.array(classes, object)[probabilities.argmax(axis=0)]}
+        pairs = zip(classes, probabilities, strict=True)
+        return found | {f"probability_{name}": own for name, own in pairs}
+
+    def _local_interval(self, target: dict[str, Any], eta: Array, level: float) -> Array:
+        family = self.family
+        errors = as_type(LocalErrors)(target["local_errors"])
+        ends = family.mean(eta) + errors.bounds(eta, level) * np.sqrt(family.variance(eta))
+        if family.fixes_dispersion:  # its targets are whole
+            ends = np.round(ends)
+        least, greatest = target["range"]
+        return ends.clip(
+            -np.inf if least is None else least, np.inf if greatest is None else greatest
+        )
+
+    @property
+    def target_columns(self) -> list[str]:
+        """The names of the training table's columns that it predicts."""
+        if self.family.is_joint:
+            return [self.about["target"]]
+        return [target["name"] for target in self.targets]
 
     @cached_property
     def covariance_root(self) -> Array | None:

@@ -39,4 +39,4 @@ def paths(
 
 def chosen_fits(data: Dataset, solver: Solver, paths: Paths, criterion: Criterion) -> Fits:
     """Solve for each target at its chosen λ."""
-    return tuple(solver.fit(data, target, path, criterion) for target, path in enumerate(paths))
+    return solver.fits(data, paths, criterion)

@@ -90,15 +90,17 @@ def _classical(influence: Influence, method: Method, copies: float) -> Covarianc
 
 def _pulls(data: Dataset, solver: Solver, target: int, estimate: Estimate, method: Method) -> Pulls:
     spectrum = solver.spectrum
-    slopes = estimate.coefficients[1:]
-    at_the_mean = estimate.coefficients[0] + slopes @ spectrum.train.mean[: spectrum.p]
+    coefficients = estimate.coefficients if estimate.joint is None else estimate.joint
+    targets = target if estimate.joint is None else slice(None)
+    slopes = coefficients[..., 1:]
+    at_the_mean = coefficients[..., :1] + slopes @ spectrum.train.mean[: spectrum.p, None]
     units = data.units.codes if method.name == "cluster" else None
 
     def terms_of(block: Rows) -> tuple[Array, Array]:
         assert block.places is not None
         centred = spectrum.centred(block.values)[:, : spectrum.p]
-        eta = at_the_mean + centred @ slopes + data.units.offsets(block.places)
-        gradients = data.family.gradient(eta, block.values[:, spectrum.p + target])
+        eta = at_the_mean + slopes @ centred.T + data.units.offsets(block.places)
+        gradients = data.family.gradient(eta, block.values[:, spectrum.p :].T[targets])
         curvatures = data.family.curvature(eta, data.family.mean(eta))
         # The errors of k independent copies add up to √k of one, and those of one row to k.
         weights = np.sqrt(block.weights) if method.counts and units is None else block.weights

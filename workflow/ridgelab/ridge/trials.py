@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ridgelab import families
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.design import Outcome
 from ridgelab.data.shards import thinning
@@ -34,6 +35,8 @@ AS_WELL = 1.005
 LEAST_GAIN_OF_CURVES = 0.08
 """As a share of the deviance."""
 
+MOST_CODES = 40
+MOST_RATINGS = 7
 MOST_TARGETS = 10
 
 
@@ -106,8 +109,35 @@ class Trials:
     def of_families(self, found: Assessment) -> Iterator[Note]:
         """Name the families that suit a target which was fitted as a number, and do no worse."""
         for family in every_family():
-            if family.suits(found.actual) and (family.has_classes or self._does_as_well(family)):
+            if not (family.fixes_dispersion and family.suits(found.actual)):
+                continue
+            if family.has_classes or self._does_as_well(family):
                 yield note("try_family", target=self.data.design.targets[0], family=family.name)
+
+    def of_codes(self, found: Assessment) -> Iterator[Note]:
+        """Name the family of several classes, if the target holds codes whose order means little.
+
+        Then some one class is easier to predict than the code, or else nothing is, and the codes
+        are many and none is rare, as ratings and counts are not.
+        """
+        codes, counts = np.unique(found.actual, return_counts=True)
+        are_codes = (
+            3 <= len(codes) <= MOST_CODES and codes[0] in (0, 1) and (np.diff(codes) == 1).all()
+        )
+        if self.kept is None or not are_codes or counts.sum() < 10 * len(codes):
+            return
+        y = self.pool.values[:, self.data.width :]
+        trial = self._with_targets(np.hstack([y, y == codes]))
+        if not trial.spectrum.rank:
+            return
+        of_code, *of_classes = (
+            1 - (_rmse(each) / (each.actual.std() or np.inf)) ** 2 if each.actual.any() else 0
+            for each in trial.assessments
+        )
+        is_flat = len(codes) > MOST_RATINGS and counts.min() > counts.mean() / 4
+        if max(of_classes) > max(of_code, 0) + 0.1 or (is_flat and of_code < 0.1):
+            target = self.data.design.targets[0]
+            yield note("try_family", target=target, family=families.SEVERAL_CLASSES)
 
     def _does_as_well(self, family: Family) -> bool:
         """Compare a family with squared error, at the one λ that shrinks as much."""

@@ -53,8 +53,11 @@ class Converter:
     @cached_property
     def slots(self) -> dict[int, int]:
         """Each place's row in the matrix."""
-        every = enumerate([*self.predictors, *self.targets, *self.beside])
-        return {place: slot for slot, place in every if place is not None}
+        slots: dict[int, int] = {}
+        for slot, place in enumerate([*self.predictors, *self.targets, *self.beside]):
+            if place is not None:
+                slots.setdefault(place, slot)  # the key may be a predictor too
+        return slots
 
     @cached_property
     def open_places(self) -> list[int]:
@@ -67,7 +70,9 @@ class Converter:
         values = np.empty((height, len(block.rows)))
         values[WEIGHT:] = 1
         for place, slot in self.slots.items():
-            values[slot] = self._column(place, block)
+            values[slot] = self._column(place, block, is_key=slot == height + KEY)
+        if (key := self.beside[KEY]) is not None and key in self.predictors:
+            values[KEY] = self._column(key, block, is_key=True)
         return values
 
     def guessed(self, values: Array) -> Array:
@@ -99,9 +104,8 @@ class Converter:
             return dict.fromkeys(self.slots, missing_in("", self.missing))
         return {place: missing_in(self.names[place], self.missing) for place in self.slots}
 
-    def _column(self, place: int, block: Block) -> Array:
+    def _column(self, place: int, block: Block, is_key: bool) -> Array:
         reading = self.readings[place]
-        is_key = place == self.beside[KEY]
         if reading.kind == CATEGORY:
             if len(self.labels.get(place, ())) > MOST_LABELS and not is_key:
                 return np.full(len(block.rows), np.nan)

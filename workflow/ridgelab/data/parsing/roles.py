@@ -32,6 +32,9 @@ class Places:
     unnamed: set[int]
     """The first columns, if they are headed like row names."""
 
+    keeps_key: bool = False
+    """Whether the column to split by is a predictor too."""
+
     def role(self, place: int) -> str | None:
         """Return the part of a column that is no predictor."""
         if place in self.targets:
@@ -42,7 +45,7 @@ class Places:
             self.weight: "weights",
             self.exposure: "exposure",
         }
-        return roles.get(place)
+        return None if place == self.key and self.keeps_key else roles.get(place)
 
 
 def locate(header: Header, roles: Roles, problems: Problems, hint: str) -> Places:
@@ -69,7 +72,7 @@ def locate(header: Header, roles: Roles, problems: Problems, hint: str) -> Place
     named = (place for place, name in enumerate(header.written) if not UNNAMED.fullmatch(name))
     found = Places(
         targets=[place for place in targets if place is not None],
-        weight=one("weights", roles.weights),
+        weight=one("trials", roles.trials) if roles.trials else one("weights", roles.weights),
         key=one("split_column", roles.split_column),
         id=one("id", roles.id),
         exposure=one("exposure", roles.exposure),
@@ -79,6 +82,7 @@ def locate(header: Header, roles: Roles, problems: Problems, hint: str) -> Place
             for kind in ("categorical", "numeric", "dates")
             for place in every(kind, getattr(roles, kind))
         },
+        keeps_key=roles.keep_time is True,
         unnamed=set(range(next(named, 0))),
     )
 

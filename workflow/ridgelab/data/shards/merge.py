@@ -65,7 +65,7 @@ def _mapped(
     design: Design, piece: Piece, sketch: Sketch | None, kinds: int, intercept: bool
 ) -> list[dict[int, Factor]] | None:
     """Map a sketch's factors of complete rows and, if `kinds` is 2, those of the others too."""
-    if not kinds or sketch is None or design.outcome.positive:
+    if not kinds or sketch is None or design.outcome.positive or design.outcome.members:
         return None
     for_training = _affine(design, sketch.columns, piece, tested=False)
     for_testing = _affine(design, sketch.columns, piece, tested=True)

@@ -13,6 +13,18 @@ Result = TypeVar("Result")
 Span = tuple[int, int]
 """The first of some shards, and the one after the last."""
 
+MOST_HELD = 20_000_000
+FEWEST_STREAMED = 100_000
+MOST_UNKNOWNS = 3000
+
+
+def is_streamed(data: Dataset) -> bool:
+    """Say whether a table is too tall for Newton's method to hold its rows, and narrow enough."""
+    rows = len(data.parts)
+    predictors = len(data.design.targets)
+    is_large = rows * (data.width + 10 * predictors) > MOST_HELD and rows >= FEWEST_STREAMED
+    return is_large and data.width * predictors <= MOST_UNKNOWNS
+
 
 def on_shard(data: Dataset, span: Span, make: Callable[[Dataset], Result]) -> Result | None:
     """Make a pass in the job of one shard, unless it has no rows or cannot be taken alone."""

@@ -197,6 +197,9 @@ class Learner:
         """Return the gradient's variance over the information, which allows for survey weights."""
         task = self.task
         curvatures = self.weights * task.loss.curvature(self.eta, task.y)
+        if task.loss.is_joint:  # the classes share the Hessian, and so the dispersion too
+            curvatures = np.broadcast_to(curvatures.mean(axis=0), curvatures.shape)
+            correction = 0
         information = curvatures.sum(axis=1)
         # The errors of k independent copies add up to √k of one.
         weights = self.weights if task.copies == 1 else (self.weights > 0).astype(float)

@@ -20,6 +20,31 @@ BLOCK = 250_000
 BY_ROW = ("x", "y", "weights", "offsets", "parts", "places")
 
 
+def in_basis(spectrum: Spectrum, values: Array) -> Array:
+    """Write rows of features in the basis, with any constant last."""
+    rank = spectrum.rank + spectrum.free_rank
+    x = np.empty((len(values), rank + spectrum.intercept))
+    x[:, :rank] = spectrum.centred(values)[:, : spectrum.p] @ spectrum.to_u.T
+    x[:, rank:] = spectrum.train.weight**-0.5
+    return x
+
+
+def to_coefficients(spectrum: Spectrum) -> Array:
+    """Return the matrix that turns θ into the intercept and the slopes."""
+    to_basis = spectrum.to_u
+    rank = len(to_basis)
+    matrix = np.zeros((rank + spectrum.intercept, spectrum.p + 1))
+    matrix[:rank, 0] = -to_basis @ spectrum.train.mean[: spectrum.p]
+    matrix[:rank, 1:] = to_basis
+    matrix[rank:, 0] = spectrum.train.weight**-0.5
+    return matrix
+
+
+def penalty_in_basis(spectrum: Spectrum) -> Array:
+    """Return the diagonal whose product with θ² is ‖w‖²."""
+    return np.pad(spectrum.sigma**-2.0, (0, spectrum.free_rank + spectrum.intercept))
+
+
 @dataclass(frozen=True)
 class GlmDesign:
     """Rows in that basis, in which the coefficients are called θ. Any intercept comes last."""
@@ -47,24 +72,15 @@ class GlmDesign:
         offsets_at: Callable[[Array], Array],
     ) -> "GlmDesign":
         """Write some rows in the basis of their spectrum. Offsets are found by the rows' places."""
-        to_basis = spectrum.to_u
-        rank = len(to_basis)
-        width = rank + spectrum.intercept
-        constant = spectrum.train.weight**-0.5
 
-        def in_basis(block: Rows) -> tuple[Array, ...]:
-            x = np.empty((len(block), width))
-            x[:, :rank] = spectrum.centred(block.values)[:, :-1] @ to_basis.T
-            x[:, rank:] = constant
-            return x, block.values[:, -1], block.weights, block.parts, np.asarray(block.places)
+        def of_block(block: Rows) -> tuple[Array, ...]:
+            targets = block.values[:, spectrum.p :]
+            y = targets.argmax(axis=1) if loss.is_joint else targets[:, 0]
+            x = in_basis(spectrum, block.values)
+            return x, y, block.weights, block.parts, np.asarray(block.places)
 
-        by_field = zip(*map(in_basis, blocks), strict=True)
+        by_field = zip(*map(of_block, blocks), strict=True)
         x, y, weights, parts, places = map(np.concatenate, by_field)
-
-        to_coefficients = np.zeros((width, spectrum.p + 1))
-        to_coefficients[:rank, 0] = -to_basis @ spectrum.train.mean[:-1]
-        to_coefficients[:rank, 1:] = to_basis
-        to_coefficients[rank:, 0] = constant
         return cls(
             loss=loss,
             x=x,
@@ -73,14 +89,19 @@ class GlmDesign:
             offsets=offsets_at(places),
             parts=parts,
             places=places,
-            penalty=np.pad(spectrum.sigma**-2.0, (0, width - spectrum.rank)),
-            to_coefficients=to_coefficients,
+            penalty=penalty_in_basis(spectrum),
+            to_coefficients=to_coefficients(spectrum),
         )
 
     @property
     def has_intercept(self) -> bool:
         """Whether the last column is the constant."""
         return not self.to_coefficients[-1, 1:].any()
+
+    @cached_property
+    def x_in_float32(self) -> Array:
+        """For products that need few digits."""
+        return self.x.astype(np.float32)
 
     @cached_property
     def training(self) -> "GlmDesign":

@@ -94,8 +94,12 @@ def kfold(rows: GlmDesign, lambdas: Array, thetas: Array, ordered: bool) -> tupl
             deviances.append(held_out.deviance(held_out.eta(settled)))
         errors.append(deviances)
         weights.append(held_out.weights.sum())
+    return pooled(errors, weights, len(lambdas))
 
-    nothing = np.full(len(lambdas), np.nan)
+
+def pooled(errors: list[list[float]], weights: list[float], count: int) -> tuple[Array, Array]:
+    """Return the mean over the folds of each of `count` errors, and its standard error."""
+    nothing = np.full(count, np.nan)
     mean = np.average(errors, axis=0, weights=weights) if errors else nothing
     if len(errors) < 2:
         return mean, nothing

@@ -30,12 +30,59 @@ def flag_split(column: str, flag: str) -> str:
 
 def family(name: str, target: str, classes: list[str], exposure: str | None) -> str:
     """What a family's model predicts."""
-    no, yes = map(quoted, classes or ["", ""])
+    no, yes, *_ = map(quoted, classes or ["", ""])
     return family_named(name).words.introduction.format(
         target=repr(target),
+        count=len(classes),
         yes=yes,
         no=no,
         per_exposure=f", per unit of {exposure!r}" if exposure else "",
+    )
+
+
+def proportions(target: str) -> str:
+    """What a logistic model of proportions predicts."""
+    return f"The model is logistic, for the proportion {target!r} of each row's trials."
+
+
+def family_estimated(parameters: dict[str, float]) -> str:
+    """The family's parameters were chosen from the data."""
+    values = joined([f"{name} is {number(value)}" for name, value in parameters.items()])
+    return f"By maximum likelihood, its {values}."
+
+
+def rare_classes(classes: list[str], fewer_than: int) -> str:
+    """Some classes have too few rows to learn."""
+    names = listed([quoted(name) for name in classes], 4)
+    return f"Little can be learnt of {names}, with fewer than {fewer_than} rows each."
+
+
+def time_left_out(column: str) -> str:
+    """The column of a split by time is no feature."""
+    return (
+        f"{column!r} splits the rows and is left out of the model, so a forecast has no trend or "
+        f"season. Set {setting('data.keep_time')} to true to keep it."
+    )
+
+
+def series_split_at_random(
+    column: str, measure: str, filling: float, forecasting: float, rows: int
+) -> str:
+    """The headline score is for filling in, and not for forecasting."""
+    return (
+        f"The rows form a series in {column!r}, and were split at random. So the {measure} of "
+        f"{number(filling)} is for filling in, and not for forecasting: fitted to the earlier "
+        f"rows, the same kind of model scores {number(forecasting)} on the latest {rows:,}."
+    )
+
+
+def better_family(target: str, family: str, gain: float, now: float, then: float) -> str:
+    """Another family did better in a trial."""
+    words = family_named(family).words
+    return (
+        f"{target!r} {words.suggestion} {choice('data.family', family)}: in a trial, that family's "
+        f"deviance was {abs(gain):.0%} {'lower' if gain > 0 else 'higher'}, and the RMSE went from "
+        f"{number(now)} to {number(then)}."
     )
 
 

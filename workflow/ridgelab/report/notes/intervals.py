@@ -38,6 +38,26 @@ def overdispersed(dispersion: float) -> str:
     )
 
 
+def spread_allowed_for() -> str:
+    """The errors' spread varies, and the standard errors allow for it."""
+    return "The errors' spread varies with the prediction, so standard errors are robust."
+
+
+def uneven_spread(target: str, covered: float | None, classical: bool) -> str:
+    """The errors' spread varies, and the intervals do not allow for it."""
+    sentences = [f"The spread of the errors in {target!r} varies with the prediction."]
+    if covered is not None:
+        sentences.append(
+            f"A 95% interval of one width covers only {covered:.0%} of one fifth of the rows; set "
+            f"{setting('ridge.intervals')} to local."
+        )
+    if classical:
+        sentences.append(
+            f"Classical standard errors take it for even; set {setting('ridge.errors')} to robust."
+        )
+    return " ".join(sentences)
+
+
 def no_standard_error(features: list[str], count: int, unit: str) -> str:
     """A sandwich has nothing to go by."""
     return (

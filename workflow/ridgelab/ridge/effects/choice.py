@@ -15,6 +15,7 @@ from ridgelab.data.predictors import predictors_named
 from ridgelab.errors import InputError
 from ridgelab.notes import Note, note
 from ridgelab.ridge.effects.comparison import Judge
+from ridgelab.ridge.effects.families import better_family, with_estimated_family
 from ridgelab.ridge.effects.growth import Addition, Growth
 from ridgelab.ridge.effects.pool import Pool
 from ridgelab.ridge.effects.search import Model, Search, terms_of
@@ -31,10 +32,12 @@ FEWEST_ROWS = 20
 class Effects:
     """The settings that the choice depends on."""
 
-    effects: Literal["curves", "pairs", "auto"]
+    effects: Literal["linear", "curves", "pairs", "auto"]
     linear: list[str]
     pairs: Literal["auto"] | list[tuple[str, str]]
 
+    estimates_family: bool
+    suggests_family: bool
     may_take_log: bool
     counts: bool
     intercept: bool
@@ -43,7 +46,13 @@ class Effects:
 
 def choose(data: Dataset, wanted: Effects) -> Design:
     """Return the design that predicts best, of those that `wanted` allows."""
+    if wanted.estimates_family:
+        data = replace(
+            data, design=with_estimated_family(data, wanted.intercept, wanted.standardize)
+        )
     line = data.design
+    if wanted.effects == "linear":
+        return line
     if obstacle := _obstacle(data):
         if wanted.effects != "auto" or wanted.pairs != "auto":
             raise InputError(
@@ -83,8 +92,8 @@ def choose(data: Dataset, wanted: Effects) -> Design:
         lines = [search.line(line, values, wanted.standardize, log) for log in scales]
         tried["line"] = best_of([cautious(each) for each in lines])
 
-    curves = best_of([search.curves(growth, named_pairs, log) for log in scales])
-    curves = search.grown(growth, curves, new_pairs=False)
+    main_terms = best_of([search.curves(growth, named_pairs, log) for log in scales])
+    curves = search.grown(growth, main_terms, new_pairs=False)
     if wanted.effects == "curves" or wanted.pairs != "auto":
         tried["pairs" if named_pairs else "curves"] = cautious(curves)
     else:
@@ -98,6 +107,9 @@ def choose(data: Dataset, wanted: Effects) -> Design:
     notes = [_comparison(data, pool, tried, chosen)]
     if chosen.log and not line.outcome.log:
         notes.append(note("log_chosen", targets=list(line.targets)))
+    if wanted.suggests_family and data.family.is_quadratic and len(line.targets) == 1:
+        model = chosen if chosen is tried.get("line") else main_terms
+        notes += better_family(search, model, line.targets[0])
     if chosen is tried.get("line"):
         return _as_line(line, chosen.log, notes)
     return replace(
@@ -141,7 +153,7 @@ def _may_be_logged(data: Dataset, pool: Pool) -> bool:
     if (pool.targets.max(axis=1) < 2 * pool.targets.min(axis=1)).any():
         return False
     blocks = data.stored(len(design.columns))
-    return all(block[-len(design.targets) - 1 : -1].min() > 0 for block, _, _ in blocks)
+    return all(design.stored_targets(block).min() > 0 for block, _, _ in blocks)
 
 
 def _named_pairs(wanted: Effects, design: Design, offered: list[Candidates]) -> list[Addition]:

@@ -36,15 +36,21 @@ class Judge:
         rows = self.pool.tested
         y = self.pool.targets[:, rows]
         weights = self.pool.weights[rows]
-        if log and not self.logged:
-            pairs = zip(np.log(y), eta, strict=True)
-            eta = np.array(
-                [
-                    Smearing.of(actual, own, weights, is_strict=True).mean(own)
-                    for actual, own in pairs
-                ]
-            )
-        return self.family.deviance(eta, y) * weights / weights.sum()
+        if self.family.is_quadratic:
+            eta = self.predictions(eta, log)
+        losses = self.family.deviance(eta, y) * weights / weights.sum()
+        return losses.sum(axis=0, keepdims=True) if self.family.is_joint else losses
+
+    def predictions(self, eta: Array, log: bool) -> Array:
+        """Turn the linear predictors of squared error into predictions of the pool's targets."""
+        if self.logged or not log:
+            return eta
+        rows = self.pool.tested
+        weights = self.pool.weights[rows]
+        pairs = zip(np.log(self.pool.targets[:, rows]), eta, strict=True)
+        return np.array(
+            [Smearing.of(actual, own, weights, is_strict=True).mean(own) for actual, own in pairs]
+        )
 
     def gain(self, simpler: Array, richer: Array) -> tuple[float, float]:
         """Return the share of one model's losses that another saves, and its standard error."""

@@ -47,7 +47,7 @@ class Pool:
         places = places[order]
         return cls(
             values=design.values(stored, tested=np.zeros(len(places), bool)),
-            targets=design.outcome.encoded(stored[-len(design.targets) - 1 : -1]),
+            targets=design.outcome.encoded(design.stored_targets(stored)),
             weights=stored[-1],
             offsets=data.units.offsets(places),
             units=data.units.of(places),

@@ -73,12 +73,12 @@ class Search:
         bank.add(
             [features[design.penalized], *free], [0] * (len(free) + 1), [True] + [False] * len(free)
         )
-        return self._fitted(bank, list(range(len(free) + 1)), log)
+        return self.fitted(bank, list(range(len(free) + 1)), log)
 
     def curves(self, growth: Growth, named_pairs: list[Addition], log: bool) -> Model:
         """Fit every column's main terms, and any pairs that the user named."""
         (named,) = growth.blocks_of([named_pairs])
-        model = self._fitted(growth.bank, growth.main + named, log)
+        model = self.fitted(growth.bank, growth.main + named, log)
         return replace(model, taken=[set(named_pairs) for _ in model.ensemble.learners])
 
     def grown(self, growth: Growth, model: Model, new_pairs: bool) -> Model:
@@ -122,12 +122,14 @@ class Search:
         rows = self.pool.tested
 
         def deviances(ensemble: Ensemble) -> Array:
-            return task.loss.deviance(ensemble.held_out, task.y[:, rows]) @ task.weights[rows]
+            each = task.loss.deviance(ensemble.held_out, task.y[:, rows]) @ task.weights[rows]
+            return each.sum(keepdims=True) if task.loss.is_joint else each
 
         given = deviances(model.ensemble.as_if_given()).clip(1e-300)
         return max(float(np.mean(deviances(model.ensemble) / given)), 1.0)
 
-    def _fitted(self, bank: Bank, blocks: list[int], log: bool) -> Model:
+    def fitted(self, bank: Bank, blocks: list[int], log: bool) -> Model:
+        """Fit some blocks of a bank."""
         pool = self.pool
         family = self.judge.family
         task = Task(

@@ -46,7 +46,7 @@ class Newton(Solver):
         lambdas = curves.lambdas
         scores = dict(curves.scores)
         high_leverage = scores.pop("high_leverage")[scores["loo_deviance"].argmin()]
-        doubt = _doubt_of_leave_one_out(data, float(high_leverage))
+        doubt = doubt_of_leave_one_out(data, float(high_leverage))
 
         kfold = kfold_se = np.full(len(lambdas), np.nan)
         if wanted.kfold or doubt:
@@ -200,7 +200,7 @@ class Newton(Solver):
         )
 
 
-def _doubt_of_leave_one_out(data: Dataset, high_leverage: float) -> Note | None:
+def doubt_of_leave_one_out(data: Dataset, high_leverage: float) -> Note | None:
     """Give any reason to let K-fold stand in for approximate leave-one-out."""
     if data.units.ordered:
         return note("kfold_stands_in", because="time")

@@ -52,6 +52,12 @@ class Estimate:
     state: Array | None = None
     """The same fit in the solver's own coordinates."""
 
+    joint: Array | None = None
+    """If the targets are classes that are fitted together, the coefficients of them all."""
+
+    information: Array | None = None
+    """Half the deviance's Hessian there, if the solver cannot find it again without a pass."""
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -98,6 +104,10 @@ class Solver(ABC):
     @abstractmethod
     def fit(self, data: Dataset, target: int, path: Path, criterion: str | float) -> Fit:
         """Solve at a criterion's λ and at 0, or say why there is no fit at the former."""
+
+    def fits(self, data: Dataset, paths: Paths, criterion: str | float) -> Fits:
+        """Solve for every target."""
+        return tuple(self.fit(data, target, path, criterion) for target, path in enumerate(paths))
 
     @abstractmethod
     def at(self, lam: float, truth: Truth | None) -> list[Estimate]:

@@ -1,7 +1,8 @@
 """How ill-conditioned the data is, and which columns make it so."""
 
+import json
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def tables(
     plain = solver.spectrum
     spectrum = fitted
     if design.tuning:
-        data = replace(data, design=replace(line, notes=design.notes))
+        data = replace(data, design=replace(line, outcome=design.outcome, notes=design.notes))
         plain = spectrum = spectrum_of_line(data, fitted.intercept, standardize)
     width = len(data.design.features)
     found = diagnose(data, spectrum, data.design.features)
@@ -81,6 +82,7 @@ def tables(
         "transform": "log" if design.outcome.log else "none",
         "family": data.family.name,
         "effects": design.effects,
+        "parameters": json.dumps(asdict(data.family)),
         "fitted_features": len(design.features),
     }
     notes = list(data_notes(data, plain))
@@ -112,7 +114,7 @@ def spectrum_of_line(data: Dataset, intercept: bool, standardize: bool) -> Spect
 def data_notes(data: Dataset, spectrum: Spectrum) -> Iterator[Note]:
     """Yield the notes on how the table was read, and on any target that its columns give away."""
     yield from data.design.notes
-    if data.reduction or data.design.tuning:
+    if data.reduction or data.design.tuning or data.family.is_joint:
         return
     for target, own in zip(data.design.targets, spectrum.each, strict=True):
         if terms := exact_terms(own, data.design.features):

@@ -1,6 +1,6 @@
 """The model at the selected λ, as a table that also holds all that predictions need."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ridgelab.data.terms.registry import as_saved
 from ridgelab.engine.tables import Tables
 from ridgelab.families import DEFAULT
 from ridgelab.numerics.rows import TEST
+from ridgelab.numerics.spread import Errors
 from ridgelab.ridge.assessment import Assessment, Assessments
 from ridgelab.ridge.error_method import method_for
 from ridgelab.ridge.packing import packed
@@ -29,7 +30,7 @@ MODEL_FORMAT = 2
 """Its columns say how to fill gaps and expand dates, which a reader of format 1 cannot do."""
 
 FORMAT_WITH_TERMS = 3
-"""It lists its terms. A reader of format 2 would take them all for linear."""
+"""It may have terms, several classes or local intervals, which format 2 knows nothing of."""
 
 SCORES = ["df", "train_mse", "test_mse", "deviance", "train_deviance", "test_deviance"]
 
@@ -42,6 +43,7 @@ class Saving:
     dialect: dict[str, Any]
 
     weighting: str
+    intervals: str
 
     file: str | None
     """The name of the table that it was fitted on."""
@@ -74,11 +76,13 @@ def _model(
     frame = _coefficients(data, fits, solver.spectrum.intercept)
     frame.attrs = {
         "format_version": MODEL_FORMAT,
-        "target": design.targets[0],
+        "target": design.outcome.column or design.targets[0],
         "lambda": fits[0].ridge.lam,
         "criterion": fits[0].criterion,
         "rows": solver.spectrum.train.rows,
-        "targets": list(map(_target, design.targets, assessments)),
+        "targets": [
+            _target(*each, saving) for each in zip(design.targets, assessments, strict=True)
+        ],
         "log": design.outcome.log,
         "level": saving.level,
         "columns": design.saved_columns(),
@@ -99,8 +103,11 @@ def _model(
             "classes": list(design.outcome.classes),
             "exposure": design.outcome.exposure,
             **_covariance(data, solver, fits[0], assessments, saving),
-            "dispersion": assessments[0].dispersion(),
+            "dispersion": 1.0 if data.family.is_joint else assessments[0].dispersion(),
+            "parameters": asdict(data.family),
         }
+    if data.family.is_joint or saving.intervals == "local":
+        frame.attrs["format_version"] = FORMAT_WITH_TERMS
     return frame
 
 
@@ -121,14 +128,19 @@ def _coefficients(data: Dataset, fits: Fits, intercept: bool) -> pd.DataFrame:
     return stacked(data.design.targets, by_target)
 
 
-def _target(name: str, found: Assessment) -> dict[str, Any]:
-    return {
+def _target(name: str, found: Assessment, saving: Saving) -> dict[str, Any]:
+    errors = Errors([], 0) if found.family.is_joint else found.errors()
+    saved = {
         "name": name,
         "lambda": found.lam,
         "smearing": found.smearings[0].factor,
         "ceiling": found.smearings[0].ceiling,
-        "errors": vars(found.errors()),
+        "errors": vars(errors),
     }
+    if saving.intervals == "local" and not found.family.has_classes:
+        saved["local_errors"] = asdict(found.local_errors())
+        saved["range"] = found.possible_range()
+    return saved
 
 
 def _covariance(
@@ -137,7 +149,7 @@ def _covariance(
     """The interval of a probability rests on the coefficients' covariance."""
     design = data.design
     most = MOST_PACKED if design.tuning else MOST_COVARIED
-    if not data.family.has_classes or len(design.features) > most:
+    if not data.family.has_classes or data.family.is_joint or len(design.features) > most:
         return {"covariance_root": None}
     method = method_for(data, fit, assessments[0], errors="auto", weighting=saving.weighting)
     root = covariance(data, solver, 0, fit.ridge, method).root

@@ -111,7 +111,12 @@ def _weighted_exposure(data: Dataset) -> float | None:
     if exposure is None:
         return None
     blocks = (block.training() for block in data)
-    return float(sum(block.weights @ exposure[block.places] for block in blocks))
+    return float(
+        sum(
+            block.weights @ data.family.worth_of_exposure(exposure[block.places])
+            for block in blocks
+        )
+    )
 
 
 def _curves(path: Path) -> pd.DataFrame:

@@ -1,20 +1,23 @@
 """How well the model predicts, how sure that is, and which rows it misses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ridgelab.data.dataset import Dataset
-from ridgelab.notes import Note, Wording
+from ridgelab.data.design import Design
+from ridgelab.notes import Note, Wording, note, warning
 from ridgelab.numerics.glm.calibration import calibration_ratio, calibration_slope
 from ridgelab.numerics.rows import TEST, Array, Rows
-from ridgelab.numerics.spread import FEWEST_UNITS, resampled_means, resampled_scores
+from ridgelab.numerics.spread import resampled_means, resampled_scores, with_interval
 from ridgelab.ridge.assessment import MODELS, Assessment, Assessments
+from ridgelab.ridge.forecast import forecast
 from ridgelab.ridge.kept_rows import WORST
-from ridgelab.ridge.remarks import remarks
+from ridgelab.ridge.remarks import Scoring, remarks
 from ridgelab.ridge.solvers.solver import Fits
+from ridgelab.ridge.tables import classes
 from ridgelab.ridge.targets import stacked
 from ridgelab.ridge.trials import Trials
 
@@ -25,19 +28,14 @@ SQUARED = [f"{name}{end}" for name in ("rmse", "r2", "excess") for end in ENDS]
 COLUMNS = ["scored_on", "rows", "model", "lambda", *SQUARED, "level"]
 """Those that `scores` has for every family."""
 
-UNDEFINED = -1e300
-"""Stands for NaN among draws, so that it counts as the lowest."""
-
 
 def tables(
     data: Dataset,
+    line: Design,
     fits: Fits,
     final: Assessments,
     trained: Assessments,
-    intercept: bool,
-    standardize: bool,
-    level: float,
-    family: str,
+    scoring: Scoring,
     word: Wording,
     on_intervals: tuple[Note, ...] = (),
     ids: dict[int, str] | None = None,
@@ -45,29 +43,60 @@ def tables(
 ) -> dict[str, Any]:
     """Score the `final` model, and on the test rows the one `trained` without them.
 
-    `data` and `fits` are the final model's, and `family` is the one that was asked for.
+    `data` and `fits` are the final model's, and `line` is its design before any choice of terms.
     """
-    targets = data.design.targets
-    trials = Trials(data, intercept, standardize, pool)
-    notes = remarks(data, fits, final, trials, ids or {}, suggest_family=family == "auto")
-    rows = stacked(targets, map(residuals, final))
-    by_target = (scores(*pair, level) for pair in zip(trained, final, strict=True))
+    design = data.design
+    trials = Trials(data, scoring.intercept, scoring.standardize, pool)
+    notes = list(remarks(data, fits, final, trials, ids or {}, scoring))
+    latest = forecast(data, line, scoring.intercept, scoring.standardize, scoring.effects)
+
+    # Classes are scored together, and other targets one by one.
+    groups = [slice(None)] if data.family.is_joint else [slice(k, k + 1) for k in range(len(final))]
+    by_target = [
+        scores(final[own], trained[own], latest.assessments[own] if latest else (), scoring.level)
+        for own in groups
+    ]
+    if latest:
+        notes.append(_on_the_forecast(latest.column, by_target[0]))
+    rows = stacked(
+        design.targets, (residuals(final[own], design.outcome.classes) for own in groups)
+    )
     return {
-        "scores": stacked(targets, by_target),
+        "scores": stacked(design.targets, by_target),
         "residuals": rows.assign(id=rows.row.map(ids)) if ids else rows,
+        "confusion": classes.confusion(final, design.outcome.classes),
         "model_notes": word([*notes, *on_intervals]),
     }
 
 
-def scores(trained: Assessment, final: Assessment, level: float) -> pd.DataFrame:
-    """Return a row for each model, by cross-validation and then on any test rows."""
-    rows = [
-        *_scored(_validation(final), final, final.validated, level),
-        *_scored("test", trained, trained.sampled & (trained.parts == TEST), level),
-    ]
-    if not rows:
-        return pd.DataFrame(columns=COLUMNS)
-    return pd.DataFrame(rows)
+def scores(
+    final: Assessments, trained: Assessments, latest: Assessments, level: float
+) -> pd.DataFrame:
+    """Return a row for each model: by cross-validation, and on any test or latest rows."""
+    rows = list(_scored(_validation(final[0]), final, final[0].validated, level))
+    for way, found in (("test", trained), ("latest", latest)):
+        if found:
+            rows += _scored(way, found, found[0].sampled & (found[0].parts == TEST), level)
+    frame = pd.DataFrame(rows)
+    return frame.reindex(columns=[*COLUMNS, *(name for name in frame if name not in COLUMNS)])
+
+
+def _on_the_forecast(column: str, table: pd.DataFrame) -> Note:
+    """Set the score of a forecast beside that of filling in. It is a warning if clearly worse."""
+    measure = "deviance" if "deviance" in table else "rmse"
+    ridge = table[table.model == "ridge"]
+    filling, forecasting = ridge.iloc[0], ridge.iloc[-1]
+    is_worse = forecasting[f"{measure}_lower"] > filling[measure] * (
+        1.05 if measure == "rmse" else 1.1
+    )
+    return (warning if is_worse else note)(
+        "series_split_at_random",
+        column=column,
+        measure="RMSE" if measure == "rmse" else "mean deviance",
+        filling=float(filling[measure]),
+        forecasting=float(forecasting[measure]),
+        rows=int(forecasting.rows),
+    )
 
 
 def _validation(found: Assessment) -> str:
@@ -79,8 +108,13 @@ def _validation(found: Assessment) -> str:
     return "folds" if found.by_fold else "loo"
 
 
-def _scored(way: str, found: Assessment, chosen: Array, level: float) -> Iterator[dict[str, Any]]:
+def _scored(way: str, every: Assessments, chosen: Array, level: float) -> Iterator[dict[str, Any]]:
     if not chosen.any():
+        return
+    found = every[0]
+    if found.family.is_joint:
+        labels = {"scored_on": way, "rows": int(chosen.sum()), "level": level}
+        yield from (labels | row for row in classes.scored(every, chosen, level))
         return
     squared = _by_squared_error(found, chosen, level)
     own = [{}] * len(MODELS) if found.family.is_quadratic else _by_deviance(found, chosen, level)
@@ -101,7 +135,7 @@ def _by_squared_error(found: Assessment, chosen: Array, level: float) -> list[di
     rows: list[dict[str, float]] = [{} for _ in MODELS]
     for name, by_model in (("rmse", rmse), ("r2", r2), ("excess", rmse - rmse[0])):
         for row, values in zip(rows, by_model, strict=True):
-            row |= _with_interval(name, values, count, level, method="nearest")
+            row |= with_interval(name, values, count, level, method="nearest")
     return rows
 
 
@@ -121,8 +155,8 @@ def _by_deviance(found: Assessment, chosen: Array, level: float) -> list[dict[st
 
     rows = []
     for model, eta, ranked, values in zip(MODELS, etas, for_ranking, deviances, strict=True):
-        row = _with_interval("deviance", values, count, level)
-        row |= _with_interval("deviance_excess", values - deviances[0], count, level)
+        row = with_interval("deviance", values, count, level)
+        row |= with_interval("deviance_excess", values - deviances[0], count, level)
         if np.isfinite(eta).all():
             row |= family.scores(eta, y, weights)
             row |= _ranking_scores(found, chosen, ranked)
@@ -148,21 +182,14 @@ def _ranking_scores(found: Assessment, chosen: Array, eta: Array) -> dict[str, f
     return {name: max(value, chance[name]) for name, value in scores.items()}
 
 
-def _with_interval(
-    name: str, values: Array, units: int, level: float, method: Any = "linear"
-) -> dict[str, float]:
-    """Give a score with the ends of its bootstrap draws, which follow it in `values"""
-    lower = upper = np.nan
-    if units >= FEWEST_UNITS:
-        draws = np.nan_to_num(values[1:], nan=UNDEFINED)
-        ends = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], method=method)
-        lower, upper = np.where(ends == UNDEFINED, np.nan, ends)
-    return {name: values[0], f"{name}_lower": lower, f"{name}_upper": upper}
-
-
-def residuals(found: Assessment) -> pd.DataFrame:
+def residuals(every: Assessments, names: Sequence[str]) -> pd.DataFrame:
     """List each row's error. Of a big table, keep some of the sample, and the worst."""
-    losses = found.losses()
+    found = every[0]
+    if found.family.is_joint:
+        outcomes, losses = classes.residual_columns(every, names)
+    else:
+        outcomes = {"actual": found.observed, "predicted": found.in_own_units(found.predicted)[0]}
+        losses = found.losses()
     losses[found.parts == TEST] = np.nan
     stride = -(-int(found.sampled.sum()) // MOST_RESIDUALS)
     sampled = np.zeros(len(losses), bool)
@@ -171,10 +198,9 @@ def residuals(found: Assessment) -> pd.DataFrame:
     kept[np.argsort(-losses)[:WORST]] = True
     columns = {
         "row": found.rows,
-        "actual": found.observed,
-        "predicted": found.in_own_units(found.predicted)[0],
+        **outcomes,
         "leverage": found.leverage,
-        "error_share": losses / (found.total or np.nan),
+        "error_share": losses / (sum(each.total for each in every) or np.nan),
         "sampled": sampled,
     }
     return pd.DataFrame({name: values[kept] for name, values in columns.items()})
