@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import special, stats
+from sklearn import metrics
 
 from ridgelab import RidgeClassifier, RidgeRegressor
 
 COLUMNS = ["a", "b", "c"]
 GROUP = 8
+POWER = 1.5
 SLOPES = {"noise": [0, 0, 0], "weak": [0.15, 0, 0]}
 USUAL_SLOPES = [0.5, -0.3, 0]
 
@@ -59,13 +61,22 @@ class World:
             return stats.poisson.ppf(uniform, mean)
         if self.family == "log":
             return np.exp(eta + latent / 2)
+        if self.family == "gamma":
+            return stats.gamma.ppf(uniform, 2, scale=np.exp(eta) / 2)
+        if self.family == "tweedie":
+            return _tweedie(eta, uniform)
+        if self.family == "multinomial":  # the classes' η are 0, η and −η
+            cumulative = special.softmax([0 * eta, eta, -eta], axis=0).cumsum(axis=0)
+            return (uniform > cumulative[:2]).sum(axis=0)
         return eta + latent
 
     def estimator(self, **options):
-        if self.family == "binomial":
+        if self.family in ("binomial", "multinomial"):
             return RidgeClassifier(**options)
         if self.family == "log":
             return RidgeRegressor(log_target=True, **options)
+        if self.family == "tweedie":
+            return RidgeRegressor(family="tweedie", power=POWER, **options)
         return RidgeRegressor(family=self.family, **options)
 
     def loss(self, y, predicted):
@@ -74,7 +85,21 @@ class World:
             return -2 * np.log(np.where(y, predicted, 1 - predicted)).mean()
         if self.family == "poisson":
             return 2 * (special.xlogy(y, y / predicted) - y + predicted).mean()
+        if self.family == "gamma":
+            return metrics.mean_gamma_deviance(y, predicted)
+        if self.family == "tweedie":
+            return metrics.mean_tweedie_deviance(y, predicted, power=POWER)
         return np.square(y - predicted).mean()
+
+
+def _tweedie(eta, uniform):
+    """Add up a Poisson number of exponential amounts, whose power is 1.5."""
+    root = np.exp(eta / 2)
+    counts = stats.poisson.ppf(uniform, root)
+    # Where the uniform lies within its count's step is uniform again, and independent of it.
+    rest = (uniform - stats.poisson.cdf(counts - 1, root)) / stats.poisson.pmf(counts, root)
+    amounts = stats.gamma.ppf(rest.clip(1e-12, 1 - 1e-12), np.maximum(counts, 1), scale=root)
+    return amounts * (counts > 0)
 
 
 def claims(world, draws, rows=320, **options):
@@ -115,6 +140,34 @@ def _one_draw(world, random, rows, options):
         "names_a_row": bool(codes & {"dominant_row", "one_row_makes_the_score", "far_row"}),
         "warnings": set(model.notes_.query("level == 'warning'").code),
     }
+
+
+def claims_on_classes(world, draws, rows=320):
+    """Return the same for several classes, which have no fit without a penalty."""
+    random = np.random.default_rng(0)
+    found = []
+    for _ in range(draws):
+        x, y, more = world.draw(random, rows)
+        model = world.estimator().fit(x, y, **more)
+        new_x, new_y, _ = world.draw(random, 2000)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            probabilities = model.predict_proba(new_x)
+        fresh = {
+            "log_loss": metrics.log_loss(new_y, probabilities),
+            "accuracy": np.mean(probabilities.argmax(axis=1) == new_y),
+        }
+        score = model.scores_.iloc[0]
+        idle = model.intervals_.query("feature == 'c'").dropna(subset="lower")
+        row = {
+            "zero_covered": ((idle.lower < 0) & (idle.upper > 0)).mean(),
+            "warnings": set(model.notes_.query("level == 'warning'").code),
+        }
+        for name, value in fresh.items():
+            row[name] = score[name]
+            row[f"fresh_{name}"] = value
+            row[f"{name}_covered"] = score[f"{name}_lower"] < value < score[f"{name}_upper"]
+        found.append(row)
+    return pd.DataFrame(found)
 
 
 def _auc(y, predicted):

@@ -9,31 +9,19 @@ import sys
 import pytest
 
 from helpers import TINY, InProcess, plan
+from ridgelab import families
 from ridgelab.engine import fingerprint
 from ridgelab.engine.fingerprint import Code
 from ridgelab.engine.loading import load
 
 FILES = sorted(fingerprint.PACKAGE.rglob("*.py"))
-ENGINE, DRAWING = {"engine/tables", "engine/console"}, {"charts", "wording"}
-LOADING = {"engine/runner", "engine/loading", "engine/fingerprint"}
-ALLOWED = {
-    "numerics": set(),
-    "engine": set(),
-    "config": {"numerics", "files/source", "files/folders", "engine/fingerprint"},
-    "data": {"numerics", "config/schema", "engine/atomic", "wording"},
-    "ridge": {"numerics", "config", "data", "engine/atomic", *ENGINE, *DRAWING},
-    "descent": {"numerics", "data", "ridge", *LOADING, *ENGINE, *DRAWING},
-    "explanation": {"numerics", "data", "ridge", "descent", *ENGINE, *DRAWING},
-    "report": {
-        "config",
-        "data/dataset",
-        "descent/costs",
-        "engine",
-        "wording",
-        "ridge/targets",
-        "report/verdict",
-    },
-}
+LAYERS = [
+    *["errors", "notes", "vocabulary", "wording", "charts"],
+    *["numerics", "engine", "families", "config", "files", "planning"],
+    *["data", "ridge", "descent", "explanation", "report", "api", "cli"],
+]
+"""From the bottom up."""
+
 NUMERICS_MAY_USE = {"numpy", "scipy", "numba", "llvmlite", "collections", "dataclasses", "enum"}
 NUMERICS_MAY_USE |= {"typing", "math", "operator", "bisect", "concurrent", "itertools", "ctypes"}
 NUMERICS_MAY_USE |= {"functools", "abc", "array"}
@@ -43,16 +31,42 @@ def name(path):
     return path.relative_to(fingerprint.PACKAGE).with_suffix("").as_posix()
 
 
-@pytest.mark.parametrize("layer", ALLOWED)
-def test_a_layer_imports_only_from_those_before_it(layer):
-    allowed = tuple(ALLOWED[layer] | {layer, "errors"})
-    edges = [
-        (name(f), name(to))
-        for f in FILES
-        if name(f).startswith(layer)
-        for to in fingerprint.imports(f)[0]
+def layer_of(path):
+    return name(path).split("/")[0]
+
+
+def test_no_folder_imports_one_above_it():
+    assert {layer_of(file) for file in FILES} - {"__init__", "__main__"} == set(LAYERS)
+    upwards = [
+        (name(file), name(imported))
+        for file in FILES
+        for imported in fingerprint.imports(file)[0]
+        if {layer_of(file), layer_of(imported)} <= set(LAYERS)
+        and LAYERS.index(layer_of(imported)) > LAYERS.index(layer_of(file))
     ]
-    assert edges and [edge for edge in edges if not edge[1].startswith(allowed)] == []
+    assert upwards == []
+
+
+def test_the_engine_knows_nothing_of_regression():
+    engine = [file for file in FILES if layer_of(file) == "engine"]
+    assert "numerics" not in {layer_of(to) for f in engine for to in fingerprint.imports(f)[0]}
+
+
+@pytest.mark.parametrize("module", ["data.dataset", "data.synthetic", "ridge.selection"])
+def test_the_synthetic_study_reaches_no_parser(module):
+    reached = [name(path) for path in fingerprint.closure(Code(f"{module}:f").file)]
+    assert "numerics/rows" in reached
+    assert not [path for path in reached if path.startswith(("data/parsing", "files/formats"))]
+
+
+def test_only_a_family_knows_its_name():
+    naming = [
+        (name(file), node.value)
+        for file in FILES
+        for node in ast.walk(ast.parse(file.read_text()))
+        if isinstance(node, ast.Constant) and node.value in families.NAMES
+    ]
+    assert {path.split("/")[0] for path, _ in naming} == {"families"}
 
 
 def test_the_numerics_use_no_files_frames_or_plots():

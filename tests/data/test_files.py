@@ -298,7 +298,7 @@ REFUSED = {
         "--date-format monthfirst",
     ),
     "two currencies": (lambda f: f.assign(ads=["$5.5", "€7"] * 20), {}, r"'ads' mixes the units"),
-    "text target": (csv, {"target": "region"}, "has 3 classes"),
+    "text target": (csv, {"target": "region", "family": "binomial"}, "has 3 classes"),
     "misspelt target": (csv, {"target": "prize"}, "Did you mean 'price'"),
     "misspelt drop": (csv, {"drop": ["regoin"]}, r"data\.drop.*Did you mean 'region'"),
     "twin targets": (lambda f: csv(f).replace("ads", "y"), {}, "both named 'y'"),

@@ -175,7 +175,7 @@ X = np.random.default_rng(10).normal(size=(40, 2))
     ("y", "keys", "message"),
     [
         (["a"] * 40, {}, "has one class, 'a'"),
-        (["a", "b", "c", "a"] * 10, {}, "has 3 classes"),
+        (["a", "b", "c", "a"] * 10, {"family": "binomial"}, "has 3 classes"),
         ([0, 1, 2, 1] * 10, {"family": "binomial"}, "has 3 classes"),
         ([2, -1] * 20, {"family": "poisson"}, "holds -1 in row 2"),
         ([0] * 40, {"family": "poisson"}, "Every value in 'y' is 0"),

@@ -163,7 +163,7 @@ def test_a_splitter_must_keep_the_groups_whole(random):
 def test_poisson_is_suggested_for_counts_alone(tmp_path, random, draw, suggested):
     x = random.normal(size=400)
     study = table_study(tmp_path, pd.DataFrame({"x": x, "y": draw(random, x)}))
-    assert ("try_family" in set(study["model_notes"].code)) == suggested
+    assert study["model_notes"].fields.str.contains('"family": "poisson"').any() == suggested
 
 
 @pytest.fixture

@@ -113,7 +113,9 @@ def test_a_new_family_gets_its_own_words_and_no_code_for_tools_that_lack_it(tmp_
     monkeypatch.setitem(sys.modules, module.__name__, module)
 
     study = table_study(tmp_path, table_for(MadeUp()), family="poisson")
-    tables = {name: study[name] for name in ("scores", "residuals", "model_notes", "intervals")}
+    names = ("scores", "residuals", "model_notes", "intervals", "terms", "importance")
+    names += ("confusion",)
+    tables = {name: study[name] for name in names}
     final = {name: study[name] for name in MODEL_READS}
     final["diagnosis"] = final["diagnosis"].assign(family=MadeUp.name)
     about = {"ridgelab": "", "versions": {}, "data_hash": ""}

@@ -117,8 +117,8 @@ class Trials:
     def of_codes(self, found: Assessment) -> Iterator[Note]:
         """Name the family of several classes, if the target holds codes whose order means little.
 
-        Then some one class is easier to predict than the code, or else nothing is, and the codes
-        are many and none is rare, as ratings and counts are not.
+        Then the classes are far easier to predict than the code, or else nothing is, and the
+        codes are many and none is rare, as ratings and counts are not.
         """
         codes, counts = np.unique(found.actual, return_counts=True)
         are_codes = (
@@ -135,7 +135,11 @@ class Trials:
             for each in trial.assessments
         )
         is_flat = len(codes) > MOST_RATINGS and counts.min() > counts.mean() / 4
-        if max(of_classes) > max(of_code, 0) + 0.1 or (is_flat and of_code < 0.1):
+        # Pillai's trace: what the features explain over every scoring of the classes.
+        of_all_orders = (1 - counts / counts.sum()) @ np.array(of_classes)
+        of_code = max(of_code, 0)
+        is_unordered = max(of_classes) > of_code + 0.1 or of_all_orders > 2 * of_code + 0.2
+        if (is_unordered and of_code < 0.8) or (is_flat and of_code < 0.1):
             target = self.data.design.targets[0]
             yield note("try_family", target=target, family=families.SEVERAL_CLASSES)
 

@@ -78,7 +78,7 @@ def indicators(rows: GlmDesign, classes: int) -> Array:
 
 def penalty_of(rows: GlmDesign, lam: float) -> Array:
     """Return the diagonal that λ adds to each class's Hessian."""
-    return lam * rows.penalty + INTERCEPT_PENALTY / len(rows.y)
+    return lam * rows.penalty + INTERCEPT_PENALTY / rows.weights.sum()
 
 
 def mean_deviance(rows: GlmDesign, eta: Array) -> float:

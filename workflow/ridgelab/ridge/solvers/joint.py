@@ -26,6 +26,8 @@ ON_THE_PATH = 3e8
 AT_THE_FIT = 3e10
 """The operations that the exact Hessian may take there. Beyond, each class is taken alone."""
 
+SMALL = 10_000
+
 MARGIN = 100
 PER_DECADE = 2.5
 
@@ -41,6 +43,11 @@ class Joint(ByPredictor):
 
     rows: GlmDesign
     classes: int
+
+    @property
+    def _tolerance(self) -> float:
+        """That of fits that are only scored. Small ones are solved in full, which costs little."""
+        return joint.TIGHT if self.rows.x.size * self.classes < SMALL else joint.LOOSE
 
     def paths(
         self, data: Dataset, folds: Folds, wanted: Wanted, shards: Sequence[Sums | None] = ()
@@ -87,7 +94,7 @@ class Joint(ByPredictor):
 
         guess = last.theta
         for lam in lambdas:
-            solution = joint.solve(rows, lam, guess, last.by_class, tolerance=joint.LOOSE)
+            solution = joint.solve(rows, lam, guess, last.by_class, self._tolerance)
             yield solution
             guess = 2 * solution.theta - last.theta
             last = solution
@@ -135,7 +142,7 @@ class Joint(ByPredictor):
             etas = []
             for whole in solutions:
                 refit = joint.solve(
-                    rest, whole.lam, whole.theta + shift, whole.by_class, joint.LOOSE
+                    rest, whole.lam, whole.theta + shift, whole.by_class, self._tolerance
                 )
                 shift = refit.theta - whole.theta
                 etas.append(refit.theta @ x.T)
