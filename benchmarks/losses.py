@@ -58,6 +58,7 @@ def measure():
     """Yield this part's rows of the table."""
     with threadpool_limits(1):
         yield from choosing()
+        yield several_classes()
         yield from growth()
         yield from grid()
 
@@ -88,6 +89,26 @@ def choosing():
         yield row(name, ours=times[0], beside=f"`cv.glmnet`, {theirs:.5f}", other=seconds)
     else:
         print("Rscript is absent, so cv.glmnet is left out.", file=sys.stderr)
+
+
+def several_classes():
+    """Time the choice of λ for five classes."""
+    x, _ = problem(10_000)
+    random = np.random.default_rng(1)
+    y = (x @ random.normal(size=(100, 5)) / 8 + random.gumbel(size=(len(x), 5))).argmax(axis=1)
+    peer = LogisticRegressionCV(Cs=25, cv=10, scoring="neg_log_loss", max_iter=1000)
+    fits = [partial(model.fit, x[:-HELD_OUT], y[:-HELD_OUT]) for model in (RidgeClassifier(), peer)]
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        times, models = in_turn(*fits, rounds=1)
+    ours, theirs = (log_loss(y[-HELD_OUT:], m.predict_proba(x[-HELD_OUT:])) for m in models)
+    assert abs(ours / theirs - 1) < 1e-3, "LogisticRegressionCV disagrees"
+    return row(
+        f"`RidgeClassifier`, five classes on 10,000 × 100, held-out log loss {ours:.5f}",
+        ours=times[0],
+        beside=f"`LogisticRegressionCV`, {theirs:.5f}",
+        other=times[1],
+        target="≥ 3×",
+    )
 
 
 def growth():

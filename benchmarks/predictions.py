@@ -1,69 +1,152 @@
-"""RMSE on new rows beside skrub's pipeline, over random splits of the tables in ../shared."""
+"""Error on new rows and CPU time, beside skrub's linear pipeline, boosted trees and mgcv."""
 
+import shutil
+import subprocess
+import sys
 import tempfile
+import time
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import RidgeCV
-from skrub import tabular_pipeline
+from scipy.stats import gmean
+from sklearn import ensemble, linear_model, metrics
+from skrub import TableVectorizer, tabular_pipeline
+from threadpoolctl import threadpool_limits
 
-from timing import RIDGELAB, ROOT, command
+import public
+from ridgelab import RidgeClassifier, RidgeRegressor
 
-DATA = ROOT.parent / "shared" / "data"
-SPLITS = 5
-TABLES = {
-    "Ames": (["real/ames_train.csv", "real/ames_new.csv"], "price", []),
-    "Auto": (["real/Auto.csv"], "mpg", []),
-    "Bike days": (["real/day.csv"], "cnt", ["casual", "registered"]),
-    "California": (["real/housing.csv.gz"], "median_house_value", []),
-    "Hitters": (["hitters.csv"], "Salary", []),
-    "Produc": (["real/produc.csv"], "gsp", []),
+APART = ("foods", "hpc", "insteval", "movielens", "routes", "wvs")
+"""Tables of several classes, many levels or text, which the means leave out."""
+
+WITH_INTERVALS = ("cps", "deliveries", "diamonds", "hotel", "medexp", "nmes")
+
+MGCV_SECONDS = 30
+MGCV = """suppressMessages(library(mgcv))
+train <- read.csv("train.csv"); new <- read.csv("new.csv")
+term <- function(name) {
+  distinct <- length(unique(train[[name]]))
+  if (distinct > 10) sprintf("s(%s, bs = 'cs', k = %d)", name, min(10, distinct %/% 2)) else name
 }
-"""Each table's files, its target, and the columns that give the target away."""
+formula <- reformulate(sapply(names(new), term), "y")
+spent <- system.time(fit <- bam(formula, commandArgs(TRUE), train, discrete = TRUE))
+cat(spent[["user.self"]], predict(fit, new, type = "response"))"""
 
 
-def ours(train, new, target):
-    """Fit and predict with the command, at its defaults."""
+@dataclass(frozen=True)
+class Result:
+    """An RMSE or a log loss, and the CPU seconds of the fit."""
+
+    error: float
+    seconds: float
+
+    def __str__(self):
+        return f"{self.error:,.4g} in {self.seconds:.2f} s".replace("e+0", "e")
+
+
+def scored(model, table):
+    """Fit an estimator, and score it on the new rows."""
+    start = time.process_time()
+    model.fit(table.x, table.y)
+    seconds = time.process_time() - start
+    if table.has_classes:
+        return Result(metrics.log_loss(table.new_y, model.predict_proba(table.new_x)), seconds)
+    return Result(metrics.root_mean_squared_error(table.new_y, model.predict(table.new_x)), seconds)
+
+
+def linear(table):
+    """Score skrub's pipeline around a ridge that chooses its penalty."""
+    if table.has_classes:
+        model = linear_model.LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000)
+    else:
+        model = linear_model.RidgeCV(np.logspace(-3, 4, 40))
+    return scored(tabular_pipeline(model), table)
+
+
+def boosted(table):
+    """Take the better error of the defaults and of early stopping, and the time of the defaults."""
+    kind = ensemble.HistGradientBoostingRegressor
+    if table.has_classes:
+        kind = ensemble.HistGradientBoostingClassifier
+    default, stopped = (
+        scored(tabular_pipeline(kind(random_state=0, **options)), table)
+        for options in ({}, {"early_stopping": True, "max_iter": 500})
+    )
+    return Result(min(default.error, stopped.error), default.seconds)
+
+
+def mgcv(table):
+    """Score `bam` with a curve for each number. Return None if it cannot fit the table in time."""
+    if not shutil.which("Rscript") or table.name in APART:
+        return None
+    vectoriser = TableVectorizer().fit(table.x)
+    x, new_x = (vectoriser.transform(rows) for rows in (table.x, table.new_x))
+    medians = x.median()
+    kept = x.columns[x.nunique() > 1]
+    names = [f"x{place}" for place in range(len(kept))]
+    x, new_x = (rows.fillna(medians)[kept].set_axis(names, axis=1) for rows in (x, new_x))
+    y = (table.y == table.y.max()).astype(int) if table.has_classes else table.y
+
     with tempfile.TemporaryDirectory() as folder:
-        train.to_csv(Path(folder, "train.csv"), index=False)
-        new.to_csv(Path(folder, "new.csv"), index=False)
-        command([RIDGELAB, "run", "train.csv", "--target", target, "final_model_table"], folder)
-        command([RIDGELAB, "predict", "results", "new.csv", "--output", "out.csv"], folder)
-        return pd.read_csv(Path(folder, "out.csv")).prediction.to_numpy()
+        x.assign(y=y).to_csv(Path(folder, "train.csv"), index=False)
+        new_x.to_csv(Path(folder, "new.csv"), index=False)
+        words = ["Rscript", "-e", MGCV, "binomial" if table.has_classes else "gaussian"]
+        try:
+            output = subprocess.check_output(
+                words, cwd=folder, timeout=MGCV_SECONDS, stderr=subprocess.DEVNULL
+            )
+        except subprocess.SubprocessError:
+            return None
+    seconds, *predicted = map(float, output.split())
+    measure = metrics.log_loss if table.has_classes else metrics.root_mean_squared_error
+    return Result(measure(table.new_y, predicted), seconds)
 
 
-def skrub(train, new, target):
-    """Fit and predict with skrub's pipeline around `RidgeCV`."""
-    with warnings.catch_warnings(action="ignore"):
-        model = tabular_pipeline(RidgeCV(np.logspace(-3, 4, 40)))
-        return model.fit(train.drop(columns=target), train[target]).predict(new)
+def intervals(model, table):
+    """Return a row on how the local intervals cover, beside those of one width around a line."""
+    found = []
+    for each in (model, RidgeRegressor().fit(table.x, table.y)):
+        rows = each.model_.predictions(table.new_x)
+        covered = (rows.lower <= table.new_y) & (table.new_y <= rows.upper)
+        fifths = covered.groupby(pd.qcut(rows.prediction.rank(method="first"), 5)).mean()
+        words = f"{covered.mean():.1%}, and {fifths.min():.1%} of the worst fifth"
+        found.append((words, (rows.upper - rows.lower).mean()))
+    (ours, width), (theirs, one_width) = found
+    name = f"`{table.name}`, covered by 95% intervals"
+    return name, ours, f"one width: {theirs}", f"{width / one_width:.2f}× as wide", "≥ 91%, ≤ 1×"
 
 
-def rmse(predict, train, new, target):
-    """Return the error on the new rows of one of the two ways to predict."""
-    predictions = predict(train, new.drop(columns=target), target)
-    return np.sqrt(np.mean((predictions - new[target]) ** 2))
-
-
-def compared(name, splits, target):
-    """Return a row of the table, with both errors averaged over some splits."""
-    mine = np.mean([rmse(ours, train, new, target) for train, new in splits])
-    theirs = np.mean([rmse(skrub, train, new, target) for train, new in splits])
-    return name, f"{mine:,.5g}", f"skrub: {theirs:,.5g}", f"{mine / theirs:.3f}× the RMSE", ""
+def summary(name, pairs, target=""):
+    """Return a row on all the tables that a peer has fitted."""
+    ratios = [ours.error / theirs.error for ours, theirs in pairs]
+    ours, theirs = (sum(each.seconds for each in side) for side in zip(*pairs, strict=True))
+    errors = f"{gmean(ratios):.2f}× the error (median {np.median(ratios):.2f}×"
+    ratio = f"{errors}, at most {max(ratios):.2f}×), {ours / theirs:.1f}× as long"
+    return f"{len(pairs)} tables", f"{ours:.3g} s", f"{name}: {theirs:.3g} s", ratio, target
 
 
 def measure():
     """Yield this part's rows of the table."""
-    if not DATA.is_dir():
-        return
-    files, target, _ = TABLES["Ames"]
-    own_split = [pd.read_csv(DATA / file) for file in files]
-    yield compared("Ames, its own split", [own_split], target)
-    for name, (files, target, leaks) in TABLES.items():
-        table = pd.concat(pd.read_csv(DATA / file, na_values="?") for file in files)
-        table = table.drop(columns=leaks).dropna(subset=target)
-        cut = len(table) // 5
-        shuffled = (table.sample(frac=1, random_state=seed) for seed in range(SPLITS))
-        yield compared(name, [(rows[cut:], rows[:cut]) for rows in shuffled], target)
+    if not shutil.which("Rscript"):
+        print("Rscript is absent, so mgcv is left out.", file=sys.stderr)
+    pairs = {"skrub's linear": [], "boosted trees": [], "mgcv": []}
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for table in public.tables():
+            model = (RidgeClassifier if table.has_classes else RidgeRegressor)(effects="auto")
+            ours = scored(model, table)
+            results = (peer(table) for peer in (linear, boosted, mgcv))
+            peers = {name: found for name, found in zip(pairs, results, strict=True) if found}
+            if table.name not in APART:
+                for name, found in peers.items():
+                    pairs[name].append((ours, found))
+            beside = "; ".join(f"{name}: {found}" for name, found in peers.items())
+            ratio = f"{ours.error / peers['boosted trees'].error:.2f}× the trees' error"
+            yield f"`{table.name}`", str(ours), beside, ratio, ""
+            if table.name in WITH_INTERVALS:
+                yield intervals(model, table)
+    for name, own in pairs.items():
+        if own:
+            yield summary(name, own, "≤ 1×, ≤ 5× as long" if name == "boosted trees" else "")

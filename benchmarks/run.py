@@ -21,6 +21,7 @@ PARTS = (
     "square",
     "tall",
     "shards",
+    "streaming",
 )
 
 if __name__ == "__main__":

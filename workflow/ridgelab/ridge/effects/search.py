@@ -99,7 +99,8 @@ class Search:
             gain, _ = self.judge.gain(model.losses, richer.losses)
             if gain > 0:
                 model = richer
-            cost = (len(ensemble.whole.features) / COSTLY) ** 3
+            whole = ensemble.whole
+            cost = (len(whole.features) / COSTLY) ** 3 * len(whole.eta)
             if gain < LEAST_PROGRESS * (1 + cost):
                 break
         return model

@@ -35,6 +35,8 @@ RISE = 1.03
 """The path ends once leave-one-out has risen by this factor above its least, three λ past it."""
 
 NEAR_ONE = np.logspace(2, -1, 7)
+MOST_TRACED = 1000
+"""Terms with their own penalties need a path only for figures. With more unknowns it is short."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ class Joint(ByPredictor):
         bottom = np.log10(curvatures.max(axis=0).min() / (MARGIN * len(rows.y)))
         lambdas = 10 ** np.arange(top, bottom, -1 / PER_DECADE)
         if self.is_tuned:
-            lambdas = NEAR_ONE if dense else np.ones(1)
+            is_cheap = last.theta.size <= MOST_TRACED
+            lambdas = (NEAR_ONE if is_cheap else np.array([3.0, 1.0])) if dense else np.ones(1)
 
         guess = last.theta
         for lam in lambdas:

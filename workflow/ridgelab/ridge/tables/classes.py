@@ -41,6 +41,19 @@ class Classified:
         )
         return first.family.link(np.maximum(shares, 0.5 / first.count))
 
+    def doubt_from_the_fit(self, chosen: Array) -> float:
+        """Return the deviation that fitting adds to a mean deviance, and that resampling misses.
+
+        It is that of 2χ²/n. It matters only where little is predicted, and all rows lose alike.
+        """
+        first = self.first
+        if (first.parts[chosen] == TEST).all() or not first.sampled.all():
+            return 0.0
+        df = (len(self.y) - 1) * np.nansum(first.leverage)
+        _, codes = np.unique(first.units[chosen], return_inverse=True)
+        weights = np.bincount(codes, first.weights[chosen])
+        return float(2 * np.sqrt(2 * df) * (weights @ weights) / weights.sum() ** 2)
+
 
 def scored(found: Assessments, chosen: Array, level: float) -> Iterator[dict[str, Any]]:
     """Yield the scores of ridge, and of predicting each class's share, on some rows."""
@@ -49,6 +62,10 @@ def scored(found: Assessments, chosen: Array, level: float) -> Iterator[dict[str
     y = joined.y[:, chosen]
     units = first.units[chosen]
     count = len(np.unique(units))
+
+    fitted = np.array([each.fitted[0, chosen] for each in found])
+    is_right = fitted.argmax(axis=0) == y.argmax(axis=0)
+    as_fitted = np.average(is_right, weights=first.weights[chosen])
 
     ridge = None
     for model, eta in (("ridge", joined.eta), ("mean", joined.shares_of_others())):
@@ -60,11 +77,16 @@ def scored(found: Assessments, chosen: Array, level: float) -> Iterator[dict[str
         ]
         deviance, accuracy, brier = resampled_means(terms, first.weights[chosen], units)
         ridge = deviance if ridge is None else ridge
+        noise = np.append(0, np.random.RandomState(0).normal(size=len(deviance) - 1))
+        # Near ties, each refit tips other rows. The gap to the rows' own fit shows how many.
+        tipped = abs(as_fitted - accuracy[0]) if model == "ridge" else 0
+        accuracy = (accuracy + tipped / 2 * noise).clip(0, 1)
+        widened = deviance + joined.doubt_from_the_fit(chosen) * noise
         row: dict[str, Any] = {"model": model, "lambda": first.lam if model == "ridge" else np.nan}
         for name, values in (
-            ("deviance", deviance),
+            ("deviance", widened),
             ("deviance_excess", deviance - ridge),
-            ("log_loss", deviance / 2),
+            ("log_loss", widened / 2),
             ("accuracy", accuracy),
         ):
             row |= with_interval(name, values, count, level)
