@@ -42,7 +42,7 @@ def outcome_of(rows: Iterable[Array], parts: Array, survey: Survey, asked: Prepa
         _refuse_positive(asked)
         return Outcome(family, log=log)
 
-    y = np.concatenate([block[-2] for block, _ in with_parts(rows, parts)])
+    y = np.concatenate([block[-2].copy() for block, _ in with_parts(rows, parts)])
     used = y[parts != UNUSED]
     if family.is_joint:
         _refuse_positive(asked)
