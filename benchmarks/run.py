@@ -16,6 +16,7 @@ PARTS = (
     "sweeps",
     "release",
     "predictions",
+    "levels",
     "wide",
     "pages",
     "square",

@@ -329,7 +329,6 @@ REFUSED = {
         "'2026-02-30' in data row 7, which is not a date",
     ),
     "no weight": (lambda f: f.assign(w=0), {"weights": "w"}, "40 rows have weight 0"),
-    "LIBSVM": (lambda f: "+1 1:0.5 3:1\n-1 2:0.25 3:-1\n", {}, "LIBSVM"),
     "empty file": (lambda f: "", {}, "no header"),
     "header alone": (lambda f: f.head(0), {}, "no rows"),
     "one row": (lambda f: f.head(1), {}, "at least 2"),

@@ -16,7 +16,7 @@ from ridgelab.data.linear_terms import linear_terms
 from ridgelab.errors import InputError
 from ridgelab.files.typed import numbered
 from ridgelab.numerics import split
-from ridgelab.numerics.blocks import NARROW, require_size
+from ridgelab.numerics.blocks import NARROW, require_spectrum
 from ridgelab.numerics.rows import LARGEST, Array, Rows
 
 
@@ -93,7 +93,7 @@ def _as_matrix(x: Any) -> Array:
         matrix = matrix[:, None]
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(f"x must have rows and columns; its shape is {matrix.shape}.")
-    require_size(*matrix.shape)
+    require_spectrum(*matrix.shape)
     return matrix
 
 
@@ -155,7 +155,7 @@ def checked(values: Any, name: str) -> Array:
             f"Column {label!r} of {name} is categorical. Encode it as dummies, or make it a number."
         )
     if sparse.issparse(values) and values.ndim == 2:
-        require_size(*values.shape)
+        require_spectrum(*values.shape)
     try:
         array, absent = _as_floats(values)
     except (TypeError, ValueError) as error:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ridgelab.api import inputs
-from ridgelab.api.frames import ARRAYS, as_frame, in_pandas, is_frame, names_of, require_fittable
+from ridgelab.api.frames import ARRAYS, as_frame, as_matrix, in_pandas, is_frame, names_of
 from ridgelab.api.model import Model
 from ridgelab.api.summary import Summary
 from ridgelab.api.vocabulary import DATA_KEYS, ESTIMATOR
@@ -21,6 +22,7 @@ from ridgelab.config.validate import resolve
 from ridgelab.data.dataset import Dataset
 from ridgelab.engine.conversion import as_type
 from ridgelab.errors import InputError, suggest
+from ridgelab.files.matrices import ROW
 from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array
 from ridgelab.planning import derived
@@ -105,13 +107,16 @@ class Ridge(BaseEstimator):
 
         A y of 0 and 1 may stand for two `classes`.
         """
-        require_fittable(X)
-        self._columns = names_of(X)
-        frame = as_frame(X, self._columns)
         with speaking(ESTIMATOR):
+            matrix = as_matrix(X)
+            self._columns = names_of(X)
+            if matrix:
+                frame = pd.DataFrame({ROW: np.arange(X.shape[0], dtype=float)})
+            else:
+                frame = as_frame(X, self._columns)
             targets = inputs.targets_of(frame, y)
             config = self._config(keys, grouped=groups is not None)
-            data = inputs.dataset(frame, targets, weights, config)
+            data = inputs.dataset(frame, targets, weights, config, matrix)
             if classes:
                 data = inputs.with_classes(data, classes)
             if groups is not None:
@@ -207,6 +212,7 @@ class Ridge(BaseEstimator):
             data,
             solver,
             regression.paths,
+            fits,
             criterion=regression.criterion,
             standardize=regression.standardize,
         )
@@ -258,12 +264,13 @@ class Ridge(BaseEstimator):
         notes = [note for note in on_data if note.code != "random_split"]
         self.notes_ = sentences.table([*notes, *scored["model_notes"]])
 
-    def _new_rows(self, X: Any) -> pd.DataFrame:
+    def _new_rows(self, X: Any) -> Any:
         """Return rows to predict, under the names that the model knows."""
         check_is_fitted(self)
         X = in_pandas(X)
         if not is_frame(X):
-            return as_frame(validate_data(self, X, reset=False, **ARRAYS), self._columns)
+            X = validate_data(self, X, reset=False, **ARRAYS)
+            return X if sparse.issparse(X) else as_frame(X, self._columns)
         if hasattr(self, "feature_names_in_"):
             return as_frame(X, names_of(X))
         validate_data(self, X, reset=False, skip_check_array=True)

@@ -7,7 +7,9 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from ridgelab.numerics.blocks import require_size
+from ridgelab.files.matrices import checked
+from ridgelab.numerics.blocks import NARROW, is_small, require_features, require_values
+from ridgelab.numerics.sparse.rows import SparseRows
 
 ARRAYS = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan", "dtype": np.float64}
 """How scikit-learn is to check an X that is no data frame."""
@@ -45,7 +47,13 @@ def as_frame(x: Any, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(x, columns=names, copy=False)
 
 
-def require_fittable(x: Any) -> None:
-    """Refuse a sparse matrix past the limits before it is made dense."""
+def as_matrix(x: Any) -> SparseRows | None:
+    """Return a matrix of numbers that is too large to be read as columns, and else None."""
     if sparse.issparse(x):
-        require_size(*x.shape)
+        require_features(x.shape[1])
+        require_values(x.nnz)
+        return None if is_small(*x.shape) else checked("X", SparseRows.of(x))
+    if is_frame(x) or min(x.shape) <= NARROW:
+        return None
+    require_values(int(np.count_nonzero(x)))
+    return None if np.isnan(x).any() else checked("X", SparseRows.of(x))

@@ -24,13 +24,14 @@ from ridgelab.files.ambiguities import Problems
 from ridgelab.files.headers import loosely
 from ridgelab.files.typed import numbered, open_frame
 from ridgelab.numerics import split
-from ridgelab.numerics.blocks import UNUSED
+from ridgelab.numerics.blocks import NARROW, UNUSED
 from ridgelab.numerics.rows import Array
+from ridgelab.numerics.sparse.rows import SparseRows
 from ridgelab.planning import derived
 
 WEIGHTS = "(sample_weight)"
 
-ABOUT_COLUMNS = {"drop", "id", "categorical", "dates", "missing"}
+ABOUT_COLUMNS = {"drop", "id", "categorical", "dates", "text", "missing"}
 """With any of these keys, even plain numbers must be read column by column."""
 
 
@@ -53,16 +54,18 @@ def targets_of(x: pd.DataFrame, y: Any) -> pd.DataFrame:
     return frame.rename(columns=lambda name: f"{name} (target)" if loosely(name) in taken else name)
 
 
-def dataset(x: pd.DataFrame, y: pd.DataFrame, weights: Any, config: Resolved) -> Dataset:
-    """Read a frame by the steps `data` and `design`."""
+def dataset(
+    x: pd.DataFrame, y: pd.DataFrame, weights: Any, config: Resolved, matrix: SparseRows | None
+) -> Dataset:
+    """Read a frame by the steps `data` and `design`. It may only number the rows of a `matrix`."""
     keys = config.data
     weight = arrays.checked_weights(x, weights, len(x))
     is_plain = family_named(keys.family).is_quadratic and not keys.model_fields_set & ABOUT_COLUMNS
-    if is_plain and arrays.is_plain_and_wide(x):
+    if is_plain and len(x) <= NARROW and arrays.is_plain_and_wide(x):
         return _as_it_stands(x, y, weight, config)
 
     roles = keys.model_copy(update={"target": list(y), "weights": WEIGHTS})
-    table = open_frame(x, y, pd.DataFrame({WEIGHTS: weight}))
+    table = replace(open_frame(x, y, pd.DataFrame({WEIGHTS: weight})), matrix=matrix)
     rows, survey = _drained(scan(table, keys, roles, Problems("X")))
     prepared = prepare(
         rows,

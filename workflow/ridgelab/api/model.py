@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ridgelab import __version__
 from ridgelab.api.arrays import is_plain_and_wide
@@ -18,6 +19,7 @@ from ridgelab.engine.tables import write_table
 from ridgelab.errors import InputError, listed
 from ridgelab.files.ambiguities import Problems
 from ridgelab.files.typed import open_frame
+from ridgelab.numerics.blocks import block_rows
 from ridgelab.numerics.rows import Array
 from ridgelab.ridge import explain, predict
 from ridgelab.ridge.saved import Saved
@@ -94,6 +96,8 @@ class Model:
 
         A frame's columns are matched by name, and an array's are taken in the model's order.
         """
+        if sparse.issparse(X):
+            return self._of_sparse(X, level)
         frame = self._named(X)
         if self._holds_the_features(frame):
             outputs = self.saved.applied(frame.to_numpy(float).T, level)
@@ -140,6 +144,20 @@ class Model:
             for name in {saved.columns[place].name for place in term.columns} & set(names):
                 found[name] = np.hypot(found[name], size)
         return _alone(found.to_numpy())
+
+    def _of_sparse(self, X: Any, level: float | None) -> pd.DataFrame:
+        """Predict a sparse matrix. Unless it holds the features, blocks of it are made dense."""
+        rows = sparse.csr_array(X)
+        if (
+            self.saved.is_plain
+            and rows.shape[1] == len(self._sources)
+            and np.isfinite(rows.data).all()
+        ):
+            return pd.DataFrame(self.saved.applied(rows.T, level) | {"note": ""})
+        step = block_rows(rows.shape[1])
+        starts = range(0, max(rows.shape[0], 1), step)
+        blocks = (self.predictions(rows[start : start + step].toarray(), level) for start in starts)
+        return pd.concat(blocks, ignore_index=True)
 
     def _with_warning(self, X: Any, level: float | None = None) -> pd.DataFrame:
         """Return the predictions, and warn of the notes that the caller is about to drop."""

@@ -8,6 +8,7 @@ DATA_KEYS = [
     "categorical",
     "numeric",
     "dates",
+    "text",
     "exposure",
     "decimal",
     "thousands",

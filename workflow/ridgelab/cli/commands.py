@@ -21,6 +21,7 @@ RUN_FLAGS = (
     "categorical",
     "numeric",
     "dates",
+    "text",
     "weights",
     "on_missing",
     "reference",
@@ -47,7 +48,7 @@ DIALECT_FLAGS = (
 """Those that say how a file spells its table, which `predict` takes too."""
 ASKS_FOR_LINES = {"--verbose", "-n", "--dry-run", "--dryrun"}
 """With one of these, `fit` shows what Snakemake says."""
-REPEATABLE = ("drop", "categorical", "numeric", "dates", "missing")
+REPEATABLE = ("drop", "categorical", "numeric", "dates", "text", "missing")
 
 
 def main() -> None:

@@ -84,6 +84,8 @@ class Roles(Section):
     """Columns that are numbers, whatever they look like."""
     dates: v.Names = []
     """Columns of dates written as numbers, such as 20240131 or 45322."""
+    text: v.Names = []
+    """Columns of free text, which become words. Unless ridge.effects is linear, they are found."""
     weights: v.Name = None
     """A column of row weights. Rows of weight 0 are left out."""
     trials: v.Name = None

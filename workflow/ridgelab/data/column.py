@@ -55,6 +55,12 @@ class Column:
     held: bool = False
     """Whether a value beyond `extent` counts as one at its end."""
 
+    has_many_levels: bool = False
+    """Whether its dummies are sparse, with no baseline."""
+
+    is_text: bool = False
+    """Whether its values are the texts themselves."""
+
     @property
     def label(self) -> str:
         """Its name and, of a date, its part."""
@@ -68,7 +74,7 @@ class Column:
     @property
     def is_plain(self) -> bool:
         """Whether it is a number, with no mark for gaps."""
-        return self.levels is None and not self.part and not self.indicator
+        return self.levels is None and not (self.part or self.indicator or self.is_text)
 
     @property
     def is_used(self) -> bool:
@@ -96,8 +102,10 @@ class Column:
     def values(self, stored: Array, positions: Array | None) -> Array:
         """Turn stored numbers, dates or codes into values. A gap is NaN.
 
-        `positions` has the position of each of a category's codes.
+        `positions` has the position of each of a category's codes, or the text of each code.
         """
+        if self.is_text and positions is not None:
+            return np.append(positions, "")[np.nan_to_num(stored, nan=-1).astype(int)]
         if self.part:
             stored = calendar.part(self.part, stored)
             positions = self.positions(calendar.PARTS[self.part]) if self.levels else None

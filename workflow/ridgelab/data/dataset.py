@@ -116,22 +116,27 @@ class Dataset:
     @property
     def is_wide(self) -> bool:
         """Whether it has so many features that it is fitted through a reduction."""
-        return len(self.design.features) > NARROW and not self.design.tuning
+        design = self.design
+        return design.width > NARROW and not (design.tuning or design.is_sparse)
 
     @property
     def width(self) -> int:
-        """The number of columns that are fitted."""
+        """The number of columns that stream with the rows, to be fitted."""
+        if self.design.is_sparse:
+            return 0
         return self.reduction.width if self.reduction else len(self.design.features)
 
     @property
     def unpenalized(self) -> Sequence[int]:
         """The places of the fitted columns that are not shrunk."""
+        if self.design.is_sparse:
+            return []
         places = np.flatnonzero(~self.design.penalized).tolist()
         return list(range(len(places))) if self.reduction else places
 
     def standardized(self, standardize: bool) -> Array:
         """Mark the fitted columns that are still to be standardised."""
-        if self.reduction:
+        if self.reduction or self.design.is_sparse:
             return np.zeros(self.width, bool)
         return self.design.standardized & standardize
 
@@ -177,7 +182,9 @@ class Dataset:
 
     def encoded(self) -> Iterator[Rows]:
         """Stream the features and the targets, before any reduction."""
-        for stored, parts, places in self.stored(len(self.design.features) + 1):
+        for stored, parts, places in self.stored(
+            1 if self.design.is_sparse else self.design.width + 1
+        ):
             values = self.design.encoded(stored, tested=parts == TEST)
             yield Rows(values.T, stored[-1].copy(), parts, places)
 

@@ -14,6 +14,7 @@ from ridgelab.families.family import Family
 from ridgelab.families.registry import family_named
 from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array, Truth
+from ridgelab.numerics.sparse.rows import SparseRows
 
 INTERCEPT = "(intercept)"
 
@@ -82,6 +83,15 @@ class Design:
     positions: dict[int, Array] = field(default_factory=dict)
     """For the place of each category, the position of each stored code among its levels."""
 
+    texts: dict[int, list[str]] = field(default_factory=dict)
+    """For the place of each column of free text, the text of each stored code."""
+
+    matrix: SparseRows | None = None
+    """A user's sparse matrix. The one stored predictor is then the place of a row in it."""
+
+    is_large: bool = False
+    """Whether it has too many features, and rows too, for a decomposition."""
+
     sources: list[str] = field(default_factory=list)
     """The names of all the columns of a user's table."""
 
@@ -101,10 +111,25 @@ class Design:
         """The names of the features, term by term."""
         return [feature for term in self.terms for feature in term.features]
 
+    @cached_property
+    def width(self) -> int:
+        """The number of the features."""
+        return sum(term.width for term in self.terms)
+
+    @property
+    def stored_width(self) -> int:
+        """About how many rows a stored matrix has."""
+        return 1 if self.matrix else len(self.columns)
+
     @property
     def is_chosen(self) -> bool:
         """Whether the terms were chosen, and so may not follow from the columns."""
         return bool(self.choice)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether it is fitted iteratively. Its features then do not stream with its rows."""
+        return self.is_large or any(term.is_sparse for term in self.terms)
 
     @property
     def effects(self) -> str:
@@ -141,14 +166,22 @@ class Design:
 
     def values(self, stored: Array, tested: Array) -> list[Array]:
         """Return each column's values. The `tested` rows count as new."""
+        if self.matrix:
+            return self.matrix.matrix[stored[0].astype(int)].T
+        if isinstance(self.columns, Numbers):
+            return list(stored[: len(self.columns)])
         found = []
         for place, column in enumerate(self.columns):
             slot = self.slots[place] if self.slots else place
-            values = column.values(stored[slot], self.positions.get(place))
+            values = column.values(stored[slot], self._by_code.get(place))
             if column.rare:
                 values = np.where(tested, column.for_new_rows(values), values)
             found.append(values)
         return found
+
+    @cached_property
+    def _by_code(self) -> dict[int, Array]:
+        return self.positions | {place: np.array(own, object) for place, own in self.texts.items()}
 
     def stored_targets(self, stored: Array) -> Array:
         """Return a stored matrix's rows of targets. Classes are stored as one row of codes."""
@@ -156,9 +189,11 @@ class Design:
         return stored[-count - 1 : -1]
 
     def encoded(self, stored: Array, tested: Array) -> Array:
-        """Return a row for each feature, and then for each target."""
+        """Return a row for each feature, unless it is sparse, and then for each target."""
         count = len(self.targets)
         targets = self.stored_targets(stored)
+        if self.is_sparse:
+            return self.outcome.encoded(targets)
         if self.slots:
             matrix = encode(self.terms, self.values(stored, tested), spare_rows=count)
             matrix[-count:] = self.outcome.encoded(targets)

@@ -6,6 +6,7 @@ from itertools import groupby
 from ridgelab.data.column import Column, Numbers
 from ridgelab.data.terms.contrasts import Contrasts
 from ridgelab.data.terms.gaps import Gaps
+from ridgelab.data.terms.many_levels import ManyLevels
 from ridgelab.data.terms.slope import Slope
 from ridgelab.data.terms.slopes import Slopes
 from ridgelab.data.terms.term import Term
@@ -17,11 +18,12 @@ def linear_terms(
     """Return the terms of some columns. Those of the `unpenalized` names are not shrunk."""
     if isinstance(columns, Numbers):
         return list(_of_numbers(columns.names, unpenalized))
-    return [
+    terms = [
         term
         for place, column in enumerate(columns)
         for term in terms_of_column(column, place, penalized=column.name not in unpenalized)
     ]
+    return sorted(terms, key=lambda term: term.is_sparse)
 
 
 def linear_width(columns: Sequence[Column]) -> int:
@@ -30,8 +32,13 @@ def linear_width(columns: Sequence[Column]) -> int:
 
 
 def terms_of_column(column: Column, place: int, penalized: bool) -> Iterator[Term]:
-    """Yield those of the column at some place."""
-    if column.levels is None:
+    """Yield those of the column at some place. The words of a text cannot be known from it."""
+    if column.is_text:
+        return
+    if column.has_many_levels:
+        levels = column.levels or []
+        yield ManyLevels(name=column.label, columns=(place,), penalized=penalized, levels=levels)
+    elif column.levels is None:
         assert not isinstance(column.mean, list)
         yield Slope(
             name=column.label,

@@ -15,6 +15,7 @@ from ridgelab.data.features.columns_table import Account
 from ridgelab.data.features.encoding import Seen, columns_of, observe
 from ridgelab.data.features.selection import Selection
 from ridgelab.data.features.target import described, outcome_of, target_names
+from ridgelab.data.features.texts import words_of
 from ridgelab.data.linear_terms import linear_terms
 from ridgelab.data.parsing.column_types import DATE, NUMBER
 from ridgelab.data.parsing.survey import Survey
@@ -23,9 +24,10 @@ from ridgelab.data.pieces import Piece, Stored
 from ridgelab.data.predictors import predictors_named
 from ridgelab.data.shards.views import View, gathered
 from ridgelab.data.splits import Partition
+from ridgelab.data.terms.words import Words
 from ridgelab.errors import InputError
 from ridgelab.notes import NOTE, WARNING, Note, note, warning
-from ridgelab.numerics.blocks import NARROW, require_size
+from ridgelab.numerics.blocks import NARROW, require_features
 from ridgelab.numerics.rows import Array, Truth
 
 LARGE = 20_000_000
@@ -64,7 +66,7 @@ def prepare(
     """
     survey = united(surveys, labels)
     rows = Stored(rows, survey.pieces)
-    chosen = Selection.of(survey, preparation, missing)
+    chosen = Selection.of(survey, preparation, missing, keeps_more=every_level)
     dealt_alone = [view.parts for view in views if view and view.dealt_alone]
     given_parts = np.concatenate(dealt_alone) if dealt_alone else None
     parts, split_note = chosen.dealt(survey, partition, given_parts)
@@ -72,12 +74,21 @@ def prepare(
     by_predictor: dict[str, list[Column]] = {}
     positions: dict[int, Array] = {}
     slots: list[int] = []
+    texts: dict[int, list[str]] = {}
+    words: list[Words] = []
     training_rows = int((parts >= 0).sum())
     observed = _observed(rows, parts, survey, chosen, views)
     for field, seen in zip(chosen.predictors, observed, strict=True):
         own, codes = columns_of(
             field, seen, training_rows, chosen.as_gaps, preparation, every_level
         )
+        if field.reading.is_text:
+            term = words_of(field.name, len(slots), field.labels, seen.counts[""][0])
+            if term:
+                words.append(term)
+                texts[len(slots)] = field.labels
+            else:
+                own = []
         by_predictor[field.name] = own
         if codes is not None:
             positions[len(slots)] = codes
@@ -88,10 +99,13 @@ def prepare(
     is_as_stored = _is_plain(chosen) and slots == list(range(stored_predictors))
     compact = _compact(columns) if is_as_stored and len(columns) > NARROW else columns
     sources = [field.name for field in chosen.fields]
+    if survey.matrix:
+        compact = Numbers(survey.matrix.names)
+        sources = [*compact.names, *survey.targets]
     outcome = outcome_of(rows, parts, survey, preparation)
 
     by_name = dict(zip(by_predictor, observed, strict=True))
-    report = ColumnReport(survey, chosen, columns=by_predictor, seen=by_name)
+    report = ColumnReport(survey, chosen, columns=by_predictor, seen=by_name, words=words)
     on_files = [*skipped, *survey.notes]
     if copies:
         on_files.append(warning("copied_files", copies=list(copies)))
@@ -105,21 +119,29 @@ def prepare(
         *report.warnings(),
     ]
 
-    free = predictors_named("ridge.unpenalized", unpenalized, columns, sources)
+    free = predictors_named("ridge.unpenalized", unpenalized, compact, sources)
     design = Design(
         targets=target_names(outcome, survey.targets),
         columns=compact,
-        terms=linear_terms(compact, free),
+        terms=[
+            *linear_terms(compact, free),
+            *(replace(term, penalized=term.name not in free) for term in words),
+        ],
         outcome=outcome,
         slots=() if is_as_stored else slots,
         positions=positions,
+        texts=texts,
+        matrix=survey.matrix,
         sources=sources,
         id=survey.id,
         notes=notes,
     )
     if not design.features:
         raise InputError(report.why_no_features())
-    _check_features(design.features, int(chosen.used.sum()))
+    _check_features(design.features)
+    if survey.matrix or min(design.width, int(chosen.used.sum())) > NARROW:
+        is_dense = not any(term.is_sparse for term in design.terms)
+        design = replace(design, is_large=is_dense)
     if survey.truth and outcome.family.is_quadratic and outcome.is_as_stored:
         design = replace(design, truth=_truth(survey.truth, sources, design.features))
 
@@ -152,7 +174,11 @@ def _observed(
 ) -> list[Seen]:
     """Return what each predictor's training rows hold, without reading them if that is known."""
     predictors = chosen.predictors
-    if views and (seen := gathered(views, survey.pieces, parts, predictors)):
+    if (
+        views
+        and not chosen.optional
+        and (seen := gathered(views, survey.pieces, parts, predictors))
+    ):
         return seen
     if _is_plain(chosen) and len(predictors) * len(parts) > LARGE:
         extents = (field.extent for field in predictors)
@@ -176,8 +202,8 @@ def _compact(columns: list[Column]) -> Numbers | list[Column]:
     return Numbers([column.name for column in columns], figures)
 
 
-def _check_features(features: list[str], rows: int) -> None:
-    require_size(rows, len(features))
+def _check_features(features: list[str]) -> None:
+    require_features(len(features))
     name, count = Counter([INTERCEPT, *features]).most_common(1)[0]
     if count > 1:
         raise InputError(f"Two coefficients would be named {name!r}. Rename that column.")

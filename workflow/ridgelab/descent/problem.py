@@ -29,6 +29,11 @@ def pose(
             "Descent is not mapped for a target of several classes. For their model, add the "
             "target `model` to the command, or use `ridgelab fit`."
         )
+    if data.design.is_sparse:
+        raise InputError(
+            "Descent is mapped on a spectrum, which a fit of sparse features does not have. For "
+            "its model, add the target `model` to the command, or use `ridgelab fit`."
+        )
     count = len(data.design.features)
     if count > NARROW and np.any(start):
         raise InputError(f"descent.start must be 0 for a table of over {NARROW:,} features.")

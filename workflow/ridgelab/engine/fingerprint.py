@@ -18,6 +18,7 @@ LIBRARIES = [
     "numpy",
     "scipy",
     "numba",
+    "sklearn",
     "pandas",
     "pyarrow",
     "python_calamine",
@@ -27,6 +28,7 @@ LIBRARIES = [
     "jinja2",
 ]
 """Those whose version can change a result of the package's own code."""
+DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 REGISTRY = "registry.py"
 """A module of this name finds the others of its folder by their names, so it imports them all."""
 INSTALLED = re.compile(r"lib\w*/python\d")
@@ -48,7 +50,7 @@ def digest(*parts: Any) -> str:
 @cache
 def version(library: str) -> str:
     """Return the version of an installed library, without importing it."""
-    return metadata.version(library)
+    return metadata.version(DISTRIBUTIONS.get(library, library))
 
 
 @dataclass(frozen=True)

@@ -90,14 +90,8 @@ class Family(Loss):
     support: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
     """The least and the greatest value of a target."""
 
-    has_classes: ClassVar[bool] = False
-    """Whether the target is one of some classes. An interval is then that of a probability."""
-
     takes_exposure: ClassVar[bool] = False
     """Whether the logarithm of an exposure can be added to η."""
-
-    fixes_dispersion: ClassVar[bool] = False
-    """Whether the mean settles the variance, so that classical errors take a dispersion of 1."""
 
     def refuses(self, y: Array) -> Array:
         """Mark the targets that this family cannot fit."""

@@ -11,6 +11,7 @@ from ridgelab.errors import InputError
 from ridgelab.files.ambiguities import Problems
 from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array, Truth
+from ridgelab.numerics.sparse.rows import SparseRows
 
 MAX_COLUMNS = 50_000
 """Of text and workbooks, in which each column's kind has to be found."""
@@ -86,6 +87,9 @@ class Table:
 
     truth: Truth | None = None
     """A known weight for each of the first columns."""
+
+    matrix: SparseRows | None = None
+    """Features that are too many to be columns. The first column then numbers their rows."""
 
     skipped: int = 0
     """The rows of the file that come before those of this shard."""

@@ -12,7 +12,12 @@ MAX_FEATURES = 1_000_000
 MAX_TARGETS = 1000
 
 NARROW = 5000
-"""A table may have more than this many rows, or features, but not both."""
+"""With more than this many rows and features both, a table is fitted iteratively."""
+
+MAX_VALUES = 250_000_000
+"""An iterative fit holds its values in memory, except for the zeros of sparse features."""
+
+MOST_MADE_DENSE = 20_000_000
 
 UNUSED = -2
 """The part of a stored row that is neither fitted nor tested."""
@@ -39,15 +44,41 @@ def with_parts(matrices: Iterable[Array], parts: Array) -> Iterator[tuple[Array,
         start += matrix.shape[1]
 
 
-def require_size(rows: int, features: int) -> None:
-    """Refuse a table that is too large to fit."""
+def is_small(rows: int, features: int) -> bool:
+    """Say whether a sparse matrix is best fitted as a dense one, with exact leave-one-out."""
+    return min(rows, features) <= NARROW and rows * features <= MOST_MADE_DENSE
+
+
+def require_features(features: int) -> None:
+    """Refuse too many features."""
     if features > MAX_FEATURES:
         raise InputError(
             f"The table has {features:,} features; the limit is {MAX_FEATURES:,}. "
             f"List some columns in {setting('data.drop')}."
         )
+
+
+def require_values(values: int) -> None:
+    """Refuse more values than an iterative fit may hold."""
+    if values > MAX_VALUES:
+        raise InputError(
+            f"The fit would hold at least {values:,} values in memory; the limit is "
+            f"{MAX_VALUES:,}. Use fewer rows, or list some columns in {setting('data.drop')}."
+        )
+
+
+def require_size(rows: int, columns: int) -> None:
+    """Refuse a dense table that is too large to fit."""
+    require_features(columns)
+    if min(rows, columns) > NARROW:
+        require_values(rows * columns)
+
+
+def require_spectrum(rows: int, features: int) -> None:
+    """Refuse a matrix that is too large to decompose."""
+    require_features(features)
     if min(rows, features) > NARROW:
         raise InputError(
-            f"The table has {features:,} features and over {NARROW:,} rows; the limit is "
-            f"{NARROW:,} of one or the other. List some columns in {setting('data.drop')}."
+            f"x has {features:,} features and {rows:,} rows; the limit for this function is "
+            f"{NARROW:,} of one or the other. RidgeRegressor fits more."
         )

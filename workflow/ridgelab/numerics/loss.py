@@ -28,6 +28,12 @@ class Loss(ABC):
     is_joint: ClassVar[bool] = False
     """Whether a row has several linear predictors. η and y then have a row for each."""
 
+    has_classes: ClassVar[bool] = False
+    """Whether the target is one of some classes. An interval is then that of a probability."""
+
+    fixes_dispersion: ClassVar[bool] = False
+    """Whether the mean settles the variance, so that classical errors take a dispersion of 1."""
+
     saturation: ClassVar[float | None] = None
     """The s in a variance of μ(1 − sμ) under the canonical link, for which descent has a kernel."""
 

@@ -60,8 +60,15 @@ def description(tables: Tables) -> str:
 def conditioning(tables: Tables) -> Iterator[str]:
     """Grade the features' conditioning, and then name the columns that cause it."""
     study = tables["diagnosis"].iloc[0]
+    if pd.isna(study.cond_gram_scaled):
+        yield "Not measured, since that needs a spectrum, and sparse features are not decomposed."
+        return
+    if study.is_sparse:
+        yield f"{_graded(tables)} That leaves out the sparse terms, which are not decomposed."
+        yield study.summary
+        return
     yield _graded(tables)
-    if not family_named(study.family).is_quadratic:
+    if not family_named(study.family).is_quadratic and study.effects == "linear":
         yield "That is with each row weighted by the loss's curvature at the fit."
     yield study.summary
     yield f"At the selected λ, the condition number is {number(study.cond_gram_ridge)}."

@@ -88,7 +88,7 @@ def _own(rows: pd.DataFrame, scale: Scale) -> Plot:
     )
     if rows.value.nunique() > 2:
         return _curve(name, rows, scale)
-    labels = rows.level.fillna(rows.value.map(number))
+    labels = rows.level.fillna(rows.value.dropna().map(number))
     return _levels(name, rows.assign(level=labels), scale)
 
 
@@ -139,7 +139,10 @@ def _where_rows_lie(rows: pd.DataFrame) -> Json:
 
 
 def _levels(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
-    shown = rows.nlargest(MOST_LEVELS, "rows").sort_values("effect")
+    is_text = rows.part.iloc[0] == "words"
+    is_many = is_text or len(rows) > 10 * MOST_LEVELS
+    size = rows.effect.abs() * np.sqrt(rows.rows) if is_many else rows.rows
+    shown = rows.loc[size.nlargest(MOST_LEVELS).index].sort_values("effect")
     effect, lower, upper = (
         np.array(scale.shown(shown[end])) for end in ("effect", "lower", "upper")
     )
@@ -156,8 +159,12 @@ def _levels(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
         "hoverinfo": "x+y+text",
     }
     caption = "Each is compared with the average row, at the dotted line."
+    if is_text:
+        caption = "What each does in a usual text that has it."
     if len(shown) < len(rows):
-        caption += f" These are the {len(shown)} commonest of its {len(rows):,} levels."
+        which = "that matter most, by effect and by rows," if is_many else "commonest"
+        kind = "words and pairs of words" if is_text else "levels"
+        caption += f" These are the {len(shown)} {which} of its {len(rows):,} {kind}."
     layout = spec_of(
         [dots], scale.axis(shown), axis("", type="category"), shapes=scale.neutral("x")
     )

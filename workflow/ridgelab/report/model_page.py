@@ -145,8 +145,8 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "errors": tables["intervals"].method.iloc[0],
         "plots": model_charts.errors(tables["residuals"], tables["confusion"], family, most_points),
         "worst": model_tables.worst_rows(tables["residuals"]),
-        "python": recipes.in_scikit_learn(recipe),
-        "r": recipes.in_glmnet(recipe),
+        "python": None if study.is_sparse else recipes.in_scikit_learn(recipe),
+        "r": None if study.is_sparse else recipes.in_glmnet(recipe),
     }
 
 

@@ -17,7 +17,7 @@ SCORED_ON = {
     "latest": "forecasting the latest {} rows",
     "test": "predicting {} test rows",
 }
-ON_THE_MODEL = ["effects_chosen", "only_the_line", "log_chosen"]
+ON_THE_MODEL = ["effects_chosen", "sparse_terms", "taken_as_codes", "only_the_line", "log_chosen"]
 """The codes of the notes that say which kind of model was chosen."""
 
 MEASURES = {

@@ -12,6 +12,7 @@ from ridgelab.numerics.linear.collinearity import diagnose_columns
 from ridgelab.numerics.linear.factor import Factor, Factors, by_part, merge, merged_by_part
 from ridgelab.numerics.linear.refinement import refined
 from ridgelab.numerics.linear.spectrum import Spectrum, decompose
+from ridgelab.ridge.solvers.iterative import Iterative
 from ridgelab.ridge.solvers.joint import Joint
 from ridgelab.ridge.solvers.newton import Newton
 from ridgelab.ridge.solvers.solver import Folds, Solver
@@ -36,6 +37,10 @@ def decompose_rows(
     data: Dataset, intercept: bool, standardize: bool, shards: Sequence[ByPart | None] = ()
 ) -> Decomposition:
     """Reduce the rows to small factors, and take their SVD."""
+    if data.design.is_sparse:
+        of_targets = merge(Factors.of(by_part(data, intercept)).folds)
+        spectrum = decompose(of_targets, intercept, False, targets=len(data.design.targets))
+        return Decomposition(spectrum, (), Iterative.of(data, spectrum, standardize))
     if data.design.tuning:
         return _by_gram(data, intercept, shards)
     by_shard = over_shards(data, shards, lambda whole: by_part(whole, intercept))

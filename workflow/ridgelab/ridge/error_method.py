@@ -23,7 +23,7 @@ class Method:
     """A way to find standard errors."""
 
     name: str
-    """classical, robust or cluster."""
+    """classical, robust, cluster or simulated."""
 
     counts: bool = False
     """Whether a weight counts identical, independent rows."""
@@ -46,6 +46,11 @@ def configured(data: Dataset, errors: str, weighting: str) -> Method:
 
 def method_for(data: Dataset, fit: Fit, found: Assessment, errors: str, weighting: str) -> Method:
     """Settle `ridge.errors`. With auto, robust errors replace classical ones that would fail."""
+    if fit.ridge.draws is not None:
+        is_unmet = errors in ("robust", "cluster") or data.units.together
+        return Method(
+            "simulated", notes=(warning("rows_taken_as_independent"),) if is_unmet else ()
+        )
     if data.design.outcome.trials:
         weighting = "trials"
     method = configured(data, errors, weighting)

@@ -10,6 +10,7 @@ from ridgelab.config.schema import Dialect
 from ridgelab.data.column import Column
 from ridgelab.data.design import INTERCEPT
 from ridgelab.data.parsing.new_rows import prepared
+from ridgelab.data.terms.slopes import Slopes
 from ridgelab.data.terms.term import slices_of
 from ridgelab.files.ambiguities import Problems
 from ridgelab.files.headers import Header
@@ -34,10 +35,13 @@ def parts(saved: Saved, table: Table, dialect: Dialect) -> Iterator[pd.DataFrame
         columns.append(Column(str(exposure), mean=1.0))
 
     for block in prepared(table, columns, None, dialect, Problems("X")):
-        deviations = saved.features(block.values).T - saved.means
+        features = saved.features(block.values)
         by_target = {}
         for target, (intercept, *slopes) in zip(saved.targets, saved.coefficients, strict=True):
-            frame = pd.DataFrame((deviations * slopes) @ shares, columns=names)
+            to_parts = sparse.diags_array(np.array(slopes)) @ shares
+            found = features.T @ to_parts
+            found = found.toarray() if sparse.issparse(found) else found
+            frame = pd.DataFrame(found - saved.means @ to_parts, columns=names)
             frame.insert(0, INTERCEPT, intercept + saved.means @ slopes)
             if target.get("ceiling") is not None:
                 frame[CEILING] = (target["ceiling"] - frame.sum(axis=1)).clip(upper=0)
@@ -55,6 +59,10 @@ def _shares(saved: Saved) -> tuple[list[str], sparse.csr_array]:
     places = {name: place for place, name in enumerate(names)}
     shares = sparse.lil_array((len(saved.means), len(names)))
     for term, features in zip(saved.terms, slices_of(saved.terms), strict=True):
+        if isinstance(term, Slopes):
+            for feature, name in enumerate(term.names, features.start):
+                shares[feature, places[name]] = 1
+            continue
         sources = sources_of(term, saved.columns)
         for name in sources:
             shares[features, places[name]] = 1 / len(sources)

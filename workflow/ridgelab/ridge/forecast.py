@@ -13,7 +13,7 @@ from ridgelab.errors import InputError
 from ridgelab.numerics import split
 from ridgelab.numerics.rows import TEST, Array
 from ridgelab.ridge.assessment import Assessments
-from ridgelab.ridge.effects.choice import Effects
+from ridgelab.ridge.effects.settings import Effects
 from ridgelab.ridge.in_memory import Regression
 
 MOST_ROWS = 6000
@@ -38,6 +38,8 @@ def forecast(
 ) -> Forecast | None:
     """Fit a forecast along the first date in which the rows form a series, if there is one."""
     if isinstance(line.columns, Numbers) or data.units.together or data.reduction:
+        return None
+    if data.design.is_sparse:
         return None
     dates = [place for place, column in enumerate(line.columns) if column.part == "trend"]
     if not dates:

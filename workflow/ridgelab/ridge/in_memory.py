@@ -10,7 +10,8 @@ from ridgelab.data.dataset import Dataset, reduction
 from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.ridge.assessment import Assessments, assess, predict_rows
 from ridgelab.ridge.decomposition import Decomposition, decompose_rows, decomposition
-from ridgelab.ridge.effects.choice import Effects, choose
+from ridgelab.ridge.effects.choice import choose
+from ridgelab.ridge.effects.settings import Effects
 from ridgelab.ridge.kept_rows import KeptRows
 from ridgelab.ridge.path import Criterion, Paths
 from ridgelab.ridge.selection import chosen_fits
@@ -64,7 +65,8 @@ class Regression:
     def paths(self) -> Paths:
         """Each target's scores along λ."""
         kfold = self.every_criterion or str(self.criterion).startswith("kfold")
-        wanted = Wanted(kfold=kfold, noise=self.noise)
+        is_given = not (self.every_criterion or isinstance(self.criterion, str))
+        wanted = Wanted(kfold=kfold, is_given=is_given, noise=self.noise)
         return self.solver.paths(self.data, self.decomposition.folds, wanted)
 
     @cached_property

@@ -66,15 +66,14 @@ def keep_rows(
     """Predict some blocks of a data set, and keep their share of its sample."""
     targets = len(data.design.targets)
     rate = max(SAMPLED // targets, FEWEST_SAMPLED) / len(data.parts)
-    if not data.family.is_quadratic and not is_streamed(
-        data
-    ):  # whose rows are all in memory anyway
+    is_in_memory = not (data.family.is_quadratic or is_streamed(data))
+    if is_in_memory:
         rate = 1
     random = np.random.RandomState(seed)
     worst_losses = np.zeros((targets, WORST))
 
     stride = thinning.stride_for(data, TRIAL_ROWS)
-    keeps_pool = data.width <= WIDEST_POOL
+    keeps_pool = 0 < data.width <= WIDEST_POOL
 
     kept: list[KeptRows] = []
     for block, predictions in overlapped(lambda block: (block, predict(block)), blocks):

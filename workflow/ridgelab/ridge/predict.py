@@ -105,7 +105,9 @@ def _predict_file(
     by_folders = folders.partition(source.path.absolute())
     source = replace(source, partition=tuple(pair for pair in by_folders if pair[0] in names))
     problems = Problems(source.path.name)
-    numbers = [column.name for column in saved.columns if not column.is_category]
+    numbers = [
+        column.name for column in saved.columns if not (column.is_category or column.is_text)
+    ]
     request = Request(dialect, names, problems, has_model=True, numbers=numbers)
     with open_source(source, request) as table:
         if dialect.header_row == "none" and not table.types:
@@ -123,6 +125,12 @@ def predictions(
     level: float | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield the predictions of each block of a table, with their intervals and notes."""
+    if table.matrix:
+        blocks = (saved.applied(features, level) for features in saved.features_of(table.matrix))
+        frame = pd.concat(map(pd.DataFrame, blocks), ignore_index=True)
+        frame.insert(0, "row", frame.index + 1)
+        yield frame.assign(note="")
+        return
     id_column = id_column or saved.about.get("id")
     exposure_name = saved.about.get("exposure")
     columns = list(saved.columns)

@@ -11,7 +11,7 @@ from ridgelab.notes import Note, note, warning
 from ridgelab.numerics.rows import TEST
 from ridgelab.ridge.assessment import Assessment, Assessments
 from ridgelab.ridge.dominant_row import dominant_row
-from ridgelab.ridge.effects.choice import Effects
+from ridgelab.ridge.effects.settings import Effects
 from ridgelab.ridge.solvers.solver import Fits
 from ridgelab.ridge.trials import Trials
 from ridgelab.ridge.uneven_spread import uneven_spread
@@ -64,10 +64,13 @@ def remarks(
             yield warning("few_groups", groups=groups)
 
     if design.sources:
-        yield from islice(_on_the_spread(by_target, scoring, design.is_chosen), 1)
+        adapts = design.is_chosen or design.is_sparse
+        yield from islice(_on_the_spread(by_target, scoring, adapts), 1)
     yield from fits[0].notes
     if data.family.is_joint:
         yield from _on_rare_classes(data, found)
+        return
+    if design.is_sparse:  # where a trial of another model would cost as much as this one
         return
     if not data.family.is_quadratic:
         if fits[0].by_fold or fits[0].criterion.startswith("kfold"):
@@ -92,7 +95,11 @@ def _on_the_model(data: Dataset, found: Assessments) -> Iterator[Note]:
         for target, each in zip(design.targets, found, strict=True):
             if (ceiling := each.smearings[0].ceiling) is not None:
                 yield note("log_ceiling", target=target, ceiling=float(np.exp(ceiling)))
-    if free := [name for term in design.terms if not term.penalized for name in term.features]:
+    if design.is_sparse:
+        free = [term.name for term in design.terms if not term.penalized]
+    else:
+        free = [name for term in design.terms if not term.penalized for name in term.features]
+    if free:
         yield note("unpenalised", features=free)
     sampled = int(found[0].sampled.sum())
     if sampled < (data.parts >= TEST).sum():

@@ -1,5 +1,6 @@
 """A saved model: one Parquet file, whose metadata says how to prepare new rows for it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,8 +20,11 @@ from ridgelab.errors import InputError
 from ridgelab.families import DEFAULT
 from ridgelab.families.family import Family, Uncertainty
 from ridgelab.families.registry import family_named
+from ridgelab.files.matrices import aligned
+from ridgelab.numerics.blocks import block_rows
 from ridgelab.numerics.local_errors import LocalErrors
 from ridgelab.numerics.rows import Array
+from ridgelab.numerics.sparse.rows import SparseRows
 from ridgelab.numerics.spread import Errors
 from ridgelab.ridge.packing import unpacked
 
@@ -106,6 +110,25 @@ class Saved:
         """The columns of numbers in the predictions."""
         one_row = np.zeros((self.coefficients.shape[1] - 1, 1))
         return list(self.applied(one_row))
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether its features are its columns as they stand, so that they need no encoding."""
+        names = [column["name"] for column in self.about["columns"]]
+        first = int(self.table.feature.iloc[0] == INTERCEPT)
+        is_held = any(term.get("bounds") for term in self.about.get("terms", ()))
+        features = self.table.feature[first : first + self.coefficients.shape[1] - 1]
+        return not is_held and names == features.tolist()
+
+    def features_of(self, matrix: SparseRows) -> Iterator[Array]:
+        """Yield the features of blocks of rows, from a matrix of columns x1, x2 and so on."""
+        rows = aligned(matrix, [column["name"] for column in self.about["columns"]]).matrix
+        if self.is_plain:
+            yield rows.T
+            return
+        step = block_rows(rows.shape[1])
+        for start in range(0, rows.shape[0], step):
+            yield self.features(rows[start : start + step].toarray().T)
 
     def features(self, values: Values) -> Array:
         """Return a row for each feature, from the values of each column."""

@@ -52,6 +52,8 @@ def covariance(
     shards: Sequence[Pulls] = (),
 ) -> Covariance:
     """Return the covariance of an estimate's intercept and slopes."""
+    if estimate.draws is not None:
+        return Covariance(estimate.draws, freedom=len(estimate.draws))
     influence = solver.influence(target, estimate)
     found = _of_sampling(data, solver, target, estimate, method, influence, shards)
     if influence.bias_root is None:

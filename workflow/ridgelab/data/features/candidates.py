@@ -63,6 +63,10 @@ def candidates(
     waves = int(np.clip(CURVE_FEATURES // max(curved, 1), FEWEST_WAVES, WAVES))
     found = []
     for place, column in enumerate(columns):
+        if column.is_text or column.has_many_levels:
+            terms = terms_of_column(column, place, penalized=column.name not in free)
+            found.append(Candidates([term for term in terms if not term.is_sparse], [], None))
+            continue
         if column.name in free or (column.name in linear and column.levels is None):
             terms = terms_of_column(column, place, penalized=column.name not in free)
             found.append(Candidates([held(term, column) for term in terms], [], None))

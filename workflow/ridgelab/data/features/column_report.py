@@ -1,7 +1,7 @@
 """What the owner of a table should hear about its columns: one by one, and in a few notes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ridgelab.data.column import Column
@@ -12,6 +12,7 @@ from ridgelab.data.features.selection import Selection
 from ridgelab.data.linear_terms import linear_width
 from ridgelab.data.parsing.column_types import CATEGORY, DATE, LEFT_OUT, Reason
 from ridgelab.data.parsing.survey import Field, Survey
+from ridgelab.data.terms.words import Words
 from ridgelab.errors import listed
 from ridgelab.files import totals
 from ridgelab.files.cells import folded
@@ -40,6 +41,9 @@ class ColumnReport:
     seen: dict[str, Seen]
     """What each predictor's training rows hold."""
 
+    words: Sequence[Words] = ()
+    """The terms of the columns of free text."""
+
     def accounts(self) -> list[Account]:
         """Return a row of the table `columns` for each column of the file."""
         return [self._account(field) for field in self.chosen.fields]
@@ -59,7 +63,15 @@ class ColumnReport:
             yield note("dates", columns=dated)
 
         coded = [self.columns[field.name][0] for field in used if field.reading.kind == CATEGORY]
-        baselines = [[each.name, len(each.levels), each.levels[0]] for each in coded if each.levels]
+        if self.words:
+            yield note("free_text", columns={term.name: term.width for term in self.words})
+        if many := {each.name: len(each.levels or ()) for each in coded if each.has_many_levels}:
+            yield note("many_levels", columns=many)
+        baselines = [
+            [each.name, len(each.levels), each.levels[0]]
+            for each in coded
+            if each.levels and not each.has_many_levels
+        ]
         if baselines:
             yield note("categories", columns=baselines)
         if with_rare := [field.name for field in used if self._lone_levels(field)]:
@@ -72,6 +84,7 @@ class ColumnReport:
         yield from self._labelled_totals()
 
         categories = [field for field in self.chosen.predictors if field.labels]
+        categories = [field for field in categories if not field.reading.is_text]
         undeclared = [field for field in categories if not field.declared]
         if twins := [[field.name, *pair] for field in undeclared for pair in _twins(field)]:
             yield warning("spellings_merged", pairs=twins)
@@ -89,7 +102,8 @@ class ColumnReport:
         if texts:
             sentences.append(
                 f"Left out as IDs or free text, since most values differ: {listed(texts, 6)}. To "
-                f"fit a level for each value of one, list it in {setting('data.categorical')}."
+                f"fit a level for each value of one, list it in {setting('data.categorical')}, "
+                f"or for its words in {setting('data.text')}."
             )
         if others:
             sentences.append(
@@ -120,11 +134,13 @@ class ColumnReport:
     def _account(self, field: Field) -> Account:
         reason = self._reason(field)
         role = LEFT_OUT if reason else field.role
+        words = sum(term.width for term in self.words if term.name == field.name)
+        kind = "text" if field.reading.is_text else field.reading.kind
         return Account(
             column=field.name,
             role=role,
-            kind="" if role in (LEFT_OUT, "ID") else field.reading.kind,
-            features=linear_width(self.columns.get(field.name, ())),
+            kind="" if role in (LEFT_OUT, "ID") else kind,
+            features=words + linear_width(self.columns.get(field.name, ())),
             missing=field.gaps,
             reason=reason or field.reading.reason,
             remarks=() if reason else tuple(self._remarks(field)),
@@ -132,19 +148,24 @@ class ColumnReport:
 
     def _remarks(self, field: Field) -> Iterator[Note]:
         reading = field.reading
+        if reading.is_text:
+            yield note("as_words")
+            return
         parts = self._parts(field)
         if reading.remark or reading.unit or parts:
             yield note("how_read", remark=reading.remark, unit=reading.unit, parts=parts)
 
         first = next(iter(self.columns.get(field.name, ())), None)
-        if first and first.levels and not first.part:
+        if first and first.has_many_levels:
+            yield note("every_level", levels=len(first.levels or ()))
+        elif first and first.levels and not first.part:
             yield note("level_count", levels=len(first.levels), baseline=first.levels[0])
             if not first.scaled:
                 yield note("not_standardised")
         if averaged := self._averaged_levels(field):
             yield note("averaged_levels", labels=averaged[:MOST_SHOWN], count=len(averaged))
 
-        if field.gaps and first and not self.chosen.drops:
+        if field.gaps and first and not self.chosen.drops_for(field):
             mean = first.mean if isinstance(first.mean, float) else None
             yield note("gaps_get_average", mean=mean, indicator=bool(first.indicator))
         elif field.gaps:
@@ -176,8 +197,8 @@ class ColumnReport:
         dropping: dict[str, int] = {}
         filled: dict[str, int] = {}
         for field in sorted(self.chosen.fields, key=lambda field: -field.gaps):
-            if field.gaps and not self._reason(field):
-                is_filled = field.role == "predictor" and not self.chosen.drops
+            if field.gaps and not (self._reason(field) or field.reading.is_text):
+                is_filled = field.role == "predictor" and not self.chosen.drops_for(field)
                 if not is_filled:
                     dropping[field.name] = field.gaps
                 elif not self._is_tick_box(field):
@@ -205,6 +226,7 @@ class ColumnReport:
         labels = [
             [field.name, label]
             for field in self.chosen.fields
+            if not field.reading.is_text
             for label in totals.subtotal_labels(field.labels)
             if not self.survey.totals or self._is_fitted(field, label)
         ]
@@ -220,6 +242,8 @@ class ColumnReport:
         if not field.labels or not self.columns.get(field.name):
             return []
         column = self.columns[field.name][0]
+        if column.is_text or column.has_many_levels:
+            return []
         trusted = {folded(level) for level in set(column.levels or ()) - set(column.rare)}
         labels = set(field.labels) - self.chosen.as_gaps
         return sorted(label for label in labels if folded(label) not in trusted)

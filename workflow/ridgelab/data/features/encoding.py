@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -19,11 +18,19 @@ from ridgelab.numerics.rows import Array
 
 COMMON = 0.01
 """Gaps get an indicator if this share of the training rows have one, and at least three."""
-MOST_LEVELS, MOST_DECLARED_LEVELS = 200, 1000
-EVERY_LEVEL = 1200
-"""With effects other than linear, a column keeps this many."""
+
+MOST_LEVELS = 200
+MOST_DECLARED_LEVELS = 1000
+"""With linear effects, a column keeps this many."""
+
+MANY_LEVELS = 300
+"""With other effects it keeps every level, and beyond this many they are sparse."""
+
 RARE = 0.01
 """A level with a smaller share of the training rows is rare."""
+
+ROWS_PER_PART = 8
+"""A date's months, weekdays or hours become levels if they have so many rows on average."""
 
 
 @dataclass
@@ -33,42 +40,66 @@ class Seen:
     gaps: int
     mean: float
     extent: tuple[float, float]
+
     counts: dict[str, Array]
+    """For a category, or each part of a date, the rows and then the weight of each code."""
+
     weight: float = 0.0
 
 
 def observe(rows: Iterable[Array], parts: Array, predictors: list[Field]) -> list[Seen]:
+    """Pass over the stored matrices, and sum up each predictor's training rows."""
     slots = [each.slot for each in predictors]
-    gaps, weight, total = np.zeros((3, len(slots)))
-    low, high = np.full((2, len(slots)), np.nan)
+    gaps = np.zeros(len(slots), int)
+    weight = np.zeros(len(slots))
+    total = np.zeros(len(slots))
+    low = np.full(len(slots), np.nan)
+    high = np.full(len(slots), np.nan)
     counts: list[dict[str, Array]] = [{} for _ in slots]
     coded = [(index, each) for index, each in enumerate(predictors) if each.reading.kind != NUMBER]
-    for block, some in with_parts(rows, parts):
-        values, weights = block[slots][:, some >= 0], block[-1, some >= 0]
+
+    for block, own_parts in with_parts(rows, parts):
+        values = block[slots][:, own_parts >= 0]
+        weights = block[-1, own_parts >= 0]
         present = ~np.isnan(values)
-        gaps, weight = gaps + (~present).sum(axis=1), weight + present @ weights
+        gaps += (~present).sum(axis=1)
+        weight += present @ weights
         low = np.fmin(low, np.fmin.reduce(values, axis=1, initial=np.nan))
         high = np.fmax(high, np.fmax.reduce(values, axis=1, initial=np.nan))
         total += np.nan_to_num(values, copy=False) @ weights
         for index, each in coded:
-            known, counted = values[index, present[index]], counts[index]
-            kinds = {"": each.labels} if each.reading.kind == CATEGORY else calendar.PARTS
-            for part, labels in kinds.items():
-                codes = (calendar.part(part, known) if part else known).astype(int)
-                new = [np.bincount(codes, w, len(labels)) for w in (None, weights[present[index]])]
-                counted[part] = counted.get(part, 0) + np.array(new, float)
-            if each.reading.kind == DATE:  # of a month, and of an hour
-                starts = [
-                    calendar.part("month", known - 4 * calendar.DAY)
-                    != calendar.part("month", known + calendar.DAY),
-                    known % 3600 == 0,
-                ]
-                counted["within"] = counted.get("within", 0) + (~np.array(starts)).sum(axis=1)
+            known = present[index]
+            for part, found in _counted(each, values[index, known], weights[known]).items():
+                counts[index][part] = counts[index].get(part, 0) + found
+
     means = np.clip(total / np.where(weight, weight, np.nan), low, high)
     return [
-        Seen(int(g), float(m), (float(a), float(b)), c, float(w))
-        for g, m, a, b, c, w in zip(gaps, means, low, high, counts, weight, strict=True)
+        Seen(
+            gaps=int(gaps[index]),
+            mean=float(means[index]),
+            extent=(float(low[index]), float(high[index])),
+            counts=counts[index],
+            weight=float(weight[index]),
+        )
+        for index in range(len(slots))
     ]
+
+
+def _counted(field: Field, values: Array, weights: Array) -> dict[str, Array]:
+    """Return the `counts` of some values that are present."""
+    kinds = {"": field.labels} if field.reading.kind == CATEGORY else calendar.PARTS
+    counts = {}
+    for part, labels in kinds.items():
+        codes = (calendar.part(part, values) if part else values).astype(int)
+        by_code = [np.bincount(codes, each, len(labels)) for each in (None, weights)]
+        counts[part] = np.array(by_code, float)
+    if field.reading.kind == DATE:
+        before = calendar.part("month", values - 4 * calendar.DAY)
+        after = calendar.part("month", values + calendar.DAY)
+        within_a_month = before == after
+        within_an_hour = values % 3600 != 0
+        counts["within"] = np.array([within_a_month.sum(), within_an_hour.sum()])
+    return counts
 
 
 def columns_of(
@@ -80,37 +111,45 @@ def columns_of(
     every_level: bool,
 ) -> tuple[list[Column], Array | None]:
     """Return a predictor's columns and, for a category, the position of each of its codes."""
-    if each.reading.kind == CATEGORY:
+    reading = each.reading
+    if reading.is_text:
+        return [Column(each.name, is_text=True)], None
+    if reading.kind == CATEGORY:
         return _category(each, seen, trained, as_gaps, preparation, every_level)
     if seen.gaps == trained:
         return [], None
-    spelling, indicator = each.reading.spelling, _is_common(seen.gaps, trained)
-    if each.reading.kind == NUMBER:
-        figures: Any = {"mean": seen.mean, "extent": seen.extent, "unit": each.reading.unit}
-        return [Column(each.name, spelling=spelling, indicator=indicator, **figures)], None
-    base = Column(each.name, spelling=spelling, indicator=indicator)
-    (first, last), clock = seen.extent, each.reading.spelling in (dates.TIME, dates.DURATION)
+    base = Column(each.name, spelling=reading.spelling, indicator=_is_common(seen.gaps, trained))
+    if reading.kind == NUMBER:
+        return [replace(base, mean=seen.mean, extent=seen.extent, unit=reading.unit)], None
+    return _of_a_date(base, seen), None
+
+
+def _of_a_date(base: Column, seen: Seen) -> list[Column]:
+    """Return its trend, and those of its parts that it spans and has rows enough for."""
+    first, last = seen.extent
+    is_clock = base.spelling in (dates.TIME, dates.DURATION)
     within_months, within_hours = seen.counts["within"]
+    is_time_of_day = base.spelling == dates.TIME and last < calendar.DAY
     suits = {
-        "month": not clock and last - first >= 360 * calendar.DAY,
-        "weekday": not clock and within_months and last - first >= 14 * calendar.DAY,
-        "hour": last - first >= 2 * calendar.DAY
-        or (each.reading.spelling == dates.TIME and last < calendar.DAY),
+        "month": not is_clock and last - first >= 360 * calendar.DAY,
+        "weekday": not is_clock and within_months and last - first >= 14 * calendar.DAY,
+        "hour": is_time_of_day or last - first >= 2 * calendar.DAY,
     }
+
     columns = []
     for part, labels in calendar.PARTS.items():
         rows, weights = seen.counts[part]
-        if suits[part] and (kept := rows > 0).sum() > 1 and rows.sum() >= 8 * kept.sum():
-            levels, shares = (
-                np.array(labels)[kept].tolist(),
-                (weights[kept] / weights.sum()).tolist(),
-            )
+        kept = rows > 0
+        if suits[part] and kept.sum() > 1 and rows.sum() >= ROWS_PER_PART * kept.sum():
+            levels = np.array(labels)[kept].tolist()
+            shares = (weights[kept] / weights.sum()).tolist()
             columns.append(replace(base, levels=levels, part=part, mean=shares, indicator=False))
-    if clock and columns and not within_hours:
-        return [replace(columns[0], indicator=base.indicator)], None
-    part = "hours" if clock else "trend"
+    if is_clock and columns and not within_hours:
+        return [replace(columns[0], indicator=base.indicator)]
+
+    part = "hours" if is_clock else "trend"
     low, mean, high = calendar.part(part, np.array([first, seen.mean, last])).tolist()
-    return [replace(base, part=part, mean=mean, extent=(low, high)), *columns], None
+    return [replace(base, part=part, mean=mean, extent=(low, high)), *columns]
 
 
 def _category(
@@ -121,39 +160,55 @@ def _category(
     preparation: Preparation,
     every_level: bool,
 ) -> tuple[list[Column], Array | None]:
-    rows, weights, gaps = Counter[str](), Counter[str](), seen.gaps
-    counts, spellings, names = seen.counts[""], dict[str, str](), list(each.labels)
-    for code in sorted(range(len(names)), key=lambda code: (-counts[0, code], names[code])):
-        label = each.labels[code]
-        names[code] = label if each.declared else spellings.setdefault(folded(label), label)
-        if label in as_gaps:
-            gaps += int(counts[0, code])
-        elif counts[0, code]:
-            rows[names[code]] += counts[0, code]
-            weights[names[code]] += counts[1, code]
-    averages = preparation.rare_levels == "average" and each.declared != "config"
-    most = MOST_DECLARED_LEVELS if each.declared else MOST_LEVELS
-    common = rows.most_common(EVERY_LEVEL if every_level else most)
-    if not (levels := sorted(dict(common))):
+    names, rows, weights = _levels(each, seen, as_gaps)
+    if not rows:
         return [], None
+    absent = np.array([label in as_gaps for label in each.labels])
+    gaps = seen.gaps + int(seen.counts[""][0, absent].sum())
+    most = MOST_DECLARED_LEVELS if each.declared else MOST_LEVELS
+    common = rows.most_common(None if every_level else most)
+    levels = sorted(dict(common))
+    has_many_levels = every_level and len(levels) > MANY_LEVELS
+
+    averages = preparation.rare_levels == "average" and each.declared != "config"
     # Standardising would spare a rare level's dummy the shrinkage that it needs most.
-    thin = averages and min(rows.values()) < RARE * trained
-    if thin or preparation.reference == "commonest":
+    is_thin = averages and min(rows.values()) < RARE * trained
+    if is_thin or preparation.reference == "commonest":
         levels.sort(key=lambda level: level != common[0][0])
-    trusted = {level for level, count in common if count > averages}
+    fewest = 2 if averages and not has_many_levels else 1
+    trusted = {level for level, count in common if count >= fewest}
+    listed = rows.most_common(MOST_DECLARED_LEVELS * 2)
+
     shares = np.array([weights[level] for level in levels], float)
     column = Column(
         each.name,
         levels,
         mean=(shares / shares.sum()).tolist(),
         indicator=_is_common(gaps, trained),
-        rare=tuple(
-            level for level, _ in rows.most_common(MOST_DECLARED_LEVELS * 2) if level not in trusted
-        ),
-        scaled=not thin,
+        rare=tuple(level for level, _ in listed if level not in trusted),
+        scaled=not is_thin,
+        has_many_levels=has_many_levels,
     )
-    absent = np.array([label in as_gaps for label in each.labels])
     return [column], np.where(absent, np.nan, column.positions(names))
+
+
+def _levels(
+    each: Field, seen: Seen, as_gaps: set[str]
+) -> tuple[list[str], Counter[str], dict[str, float]]:
+    """Name each code's level by its commonest spelling. Give each level's rows and weight too."""
+    counts, totals = seen.counts[""].tolist()
+    names = list(each.labels)
+    spellings: dict[str, str] = {}
+    rows: dict[str, int] = {}
+    weights: dict[str, float] = {}
+    for code in sorted(range(len(names)), key=lambda code: (-counts[code], names[code])):
+        label = each.labels[code]
+        name = label if each.declared else spellings.setdefault(folded(label), label)
+        names[code] = name
+        if counts[code] and label not in as_gaps:
+            rows[name] = rows.get(name, 0) + counts[code]
+            weights[name] = weights.get(name, 0) + totals[code]
+    return names, Counter(rows), weights
 
 
 def _is_common(gaps: int, trained: int) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ridgelab.config.schema import MISSING, Preparation
+from ridgelab.data.features.encoding import MANY_LEVELS
+from ridgelab.data.features.texts import is_free_text
 from ridgelab.data.parsing.column_types import LEFT_OUT, Reason, left_out
 from ridgelab.data.parsing.converter import LEVELS
 from ridgelab.data.parsing.survey import Field, Survey
@@ -20,6 +22,9 @@ from ridgelab.vocabulary import setting
 
 MOST_DROPPED = 0.05
 """If more of the rows than this are incomplete, `on_missing: auto` fills their gaps."""
+
+NEARLY_ALL = 0.8
+"""Where levels are shrunk by their own penalty, a column is an ID if this share of it differs."""
 
 FEW_LEVELS = 10
 FEW_TYPED_LEVELS = 50
@@ -43,11 +48,18 @@ class Selection:
 
     dropped: int
 
+    optional: set[str]
+    """The columns of text, or of levels that seldom repeat. No row is dropped for a gap in them."""
+
     @classmethod
-    def of(cls, survey: Survey, preparation: Preparation, missing: list[str]) -> "Selection":
+    def of(
+        cls, survey: Survey, preparation: Preparation, missing: list[str], keeps_more: bool = False
+    ) -> "Selection":
         """Leave out the columns that cannot predict, and decide what becomes of gaps."""
-        fields = [_judged(field, len(survey.rows)) for field in survey.fields]
-        predictors = {field.name for field in fields if field.role == "predictor"}
+        fields = [_judged(field, len(survey.rows), keeps_more) for field in survey.fields]
+        plain = [_judged(field, len(survey.rows), keeps_more=False) for field in survey.fields]
+        predictors = {each.name for each in plain if each.role == "predictor"}
+        predictors -= {each.name for each in plain if each.reading.is_text}
         with_gap, with_gap_or_na = _incomplete_rows(survey, predictors)
         na_is_gap = preparation.on_missing == "drop" or not set(MISSING) <= set(missing)
         incomplete = with_gap_or_na if na_is_gap else with_gap
@@ -71,12 +83,17 @@ class Selection:
             used=used,
             drops=drops,
             dropped=dropped,
+            optional={each.name for each in fields if each.role == "predictor"} - predictors,
         )
 
     @property
     def predictors(self) -> list[Field]:
         """The columns that may give features."""
         return [field for field in self.fields if field.role == "predictor"]
+
+    def drops_for(self, field: Field) -> bool:
+        """Say whether a row is dropped for a gap in a predictor."""
+        return self.drops and field.name not in self.optional
 
     def dealt(
         self, survey: Survey, partition: Partition, given: Array | None = None
@@ -119,19 +136,25 @@ def _fills_the_folds(parts: Array, folds: int) -> bool:
     return len(sizes) == folds and bool(sizes.all())
 
 
-def _judged(field: Field, rows: int) -> Field:
-    """Leave out a column that is empty, or whose texts are nearly all different."""
+def _judged(field: Field, rows: int, keeps_more: bool) -> Field:
+    """Leave out a column that is empty, or whose labels mostly differ and are no free text."""
     if field.role != "predictor":
         return field
     present = rows - field.gaps
     if not present:
         return replace(field, role=LEFT_OUT, reading=left_out(Reason.EMPTY))
-    if field.declared == "config":
+    if field.declared == "config" or len(field.labels) <= min(FEW_LEVELS, rows - 1):
+        return field
+    if len(field.labels) <= present / 2:
         return field
 
     levels = len(set(map(folded, field.labels)))
     mostly_differ = levels == rows > 2 or levels > max(FEW_LEVELS, present / 2)
     if mostly_differ and (not field.declared or levels > FEW_TYPED_LEVELS):
+        if keeps_more and is_free_text(field.labels):
+            return replace(field, reading=replace(field.reading, is_text=True))
+        if keeps_more and MANY_LEVELS < levels <= NEARLY_ALL * present:
+            return field
         return replace(field, role=LEFT_OUT, reading=left_out(Reason.IDS))
     return field
 

@@ -137,6 +137,7 @@ class Census:
             truth=self.table.truth if counted.targets == ["y"] else None,
             exposure=np.concatenate(self.exposures) if self.exposures else None,
             holes=self.holes,
+            matrix=self.table.matrix,
             separator=self.table.separator,
             marks="".join(sorted(self.schema.marks)),
         )
@@ -242,7 +243,7 @@ class Census:
                 labels = list(self.converter.labels.get(place, ()))
             if not role and place in row_names:
                 reading = left_out(Reason.ROW_NAMES)
-            elif not role and len(labels) > MOST_LABELS:
+            elif not role and len(labels) > MOST_LABELS and not reading.is_text:
                 reading = left_out(Reason.IDS)
                 labels = []
             is_stored_predictor = slot >= 0 and not role

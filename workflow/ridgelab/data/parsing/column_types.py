@@ -54,6 +54,9 @@ class Reading:
     is_open: bool = False
     """Whether the spelling is only a guess, which the table's other files are to settle."""
 
+    is_text: bool = False
+    """Whether a category's labels are free text."""
+
     def values(self, cells: Cells, codes: Array, utc: bool = False) -> Array:
         """Return numbers or dates, with NaN where there is none. `codes` mean a missing number."""
         if self.kind == DATE and self.spelling:

@@ -107,7 +107,7 @@ class Converter:
     def _column(self, place: int, block: Block, is_key: bool) -> Array:
         reading = self.readings[place]
         if reading.kind == CATEGORY:
-            if len(self.labels.get(place, ())) > MOST_LABELS and not is_key:
+            if len(self.labels.get(place, ())) > MOST_LABELS and not (is_key or reading.is_text):
                 return np.full(len(block.rows), np.nan)
             return self._coded(place, self.cells(place, block).labels())
 

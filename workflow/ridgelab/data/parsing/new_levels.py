@@ -15,6 +15,8 @@ LOST_TO_PANDAS = ("NA", "N/A", "n/a", "None")
 def matched(labels: Sequence[str], levels: Sequence[str]) -> list[str]:
     """Return the level that each label stands for, or else the label itself."""
     exact = set(levels)
+    if exact.issuperset(labels):
+        return list(labels)
     by_spelling = {folded(level): level for level in levels}
     by_value = _unique_by(_value, levels)
     return [

@@ -60,7 +60,11 @@ def prepared(
     by_name = {name: list(parts) for name, parts in groupby(columns, lambda column: column.name)}
     used = {name: parts[0] for name, parts in by_name.items() if any(c.is_used for c in parts)}
     places = _places(header, list(used), table.hint, problems)
-    measured = {places[name]: column for name, column in used.items() if not column.is_category}
+    measured = {
+        places[name]: column
+        for name, column in used.items()
+        if not (column.is_category or column.is_text)
+    }
     readings = _readings(table, measured, dialect, problems)
     problems.refuse()
 
@@ -77,6 +81,10 @@ def prepared(
             positions = None
             if place in readings:
                 stored = _measured(block, place, parts[0], readings[place], missing, notes)
+            elif parts[0].is_text:
+                texts = Cells(name, block.cells[place], block.rows, missing.texts).labels()
+                stored = texts.indices.fill_null(-1).to_numpy()
+                positions = np.array(texts.dictionary.to_pylist(), object)
             else:
                 stored, positions = _coded(block, place, parts[0], table, missing, notes)
             values += [column.values(stored, positions) for column in parts]
@@ -207,6 +215,8 @@ def _coded(
 
 def _why_averaged(column: Column, labels: list[str], positions: Array) -> Iterator[tuple[int, str]]:
     """Yield the code of each label that has no effect of its own, with the reason."""
+    if not (positions == AVERAGE).any():
+        return
     levels = set(column.levels or ())
     rare = set(column.rare)
     had_more_levels = not rare <= levels

@@ -79,7 +79,7 @@ def locate(header: Header, roles: Roles, problems: Problems, hint: str) -> Place
         dropped=set(every("drop", roles.drop)),
         declared={
             place: kind
-            for kind in ("categorical", "numeric", "dates")
+            for kind in ("categorical", "numeric", "dates", "text")
             for place in every(kind, getattr(roles, kind))
         },
         keeps_key=roles.keep_time is True,

@@ -70,6 +70,8 @@ def _given(place: int, table: Table, places: Places, split: str) -> Reading | No
         return None
     if place in places.dropped:
         return left_out(Reason.DROPPED)
+    if places.declared.get(place) == "text":
+        return Reading(CATEGORY, is_text=True)
     if place in places.declared:
         return Reading(CATEGORY) if places.declared[place] == "categorical" else None
     if place in table.row_names:

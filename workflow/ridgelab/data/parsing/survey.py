@@ -8,6 +8,7 @@ from ridgelab.data.splits import Key
 from ridgelab.files.cells import is_gap
 from ridgelab.notes import Note
 from ridgelab.numerics.rows import Array, Truth
+from ridgelab.numerics.sparse.rows import SparseRows
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,9 @@ class Survey:
     exposure: Array | None = None
     holes: list[Holes] = field(default_factory=list)
     pieces: tuple[Piece, ...] = ()
+
+    matrix: SparseRows | None = None
+    """The features, if the file is a sparse matrix."""
 
     separator: str = ""
     marks: str = ""

@@ -34,6 +34,10 @@ def united(surveys: Sequence[Survey | None], labels: Sequence[str]) -> Survey:
     read = {label: survey for label, survey in by_label.items() if survey}
     filled = {label: survey for label, survey in read.items() if len(survey.rows)}
     _require_rows(list(read.values()), parts=len(labels))
+    if large := [label for label, survey in filled.items() if survey.matrix]:
+        raise InputError(
+            f"{large[0]} is a large sparse matrix, which must be the table's only file."
+        )
     columns = _columns(filled)
     targets = next(iter(filled.values())).targets
 

@@ -38,9 +38,9 @@ def merged(
 ) -> dict[int, Factor] | None:
     """Return the factors of the table's features over some shards, by part.
 
-    The shards are read again if one's sketch does not fit the table. A wide table has no factors.
+    The shards are read again if one's sketch does not fit the table. Wide or sparse, it has none.
     """
-    if data.is_wide:
+    if data.is_wide or data.design.is_sparse:
         return None
     data = data.only(span)
     if data.design.tuning:

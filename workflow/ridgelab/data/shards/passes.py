@@ -20,6 +20,8 @@ MOST_UNKNOWNS = 3000
 
 def is_streamed(data: Dataset) -> bool:
     """Say whether a table is too tall for Newton's method to hold its rows, and narrow enough."""
+    if data.design.is_sparse:
+        return False
     rows = len(data.parts)
     predictors = len(data.design.targets)
     is_large = rows * (data.width + 10 * predictors) > MOST_HELD and rows >= FEWEST_STREAMED
@@ -29,7 +31,7 @@ def is_streamed(data: Dataset) -> bool:
 def on_shard(data: Dataset, span: Span, make: Callable[[Dataset], Result]) -> Result | None:
     """Make a pass in the job of one shard, unless it has no rows or cannot be taken alone."""
     shard = data.only(span)
-    is_separable = data.family.is_quadratic and not data.is_wide
+    is_separable = data.family.is_quadratic and not (data.is_wide or data.design.is_sparse)
     return make(shard) if is_separable and (shard.parts >= TEST).any() else None
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from ridgelab.data.terms.term import Term, Values
 from ridgelab.numerics.rows import Array
@@ -25,4 +26,6 @@ class Slopes(Term):
 
     def encode(self, values: Values) -> Array:
         first = self.columns[0]
+        if sparse.issparse(values):
+            return values[first : first + self.width]  # type: ignore[index, return-value]
         return np.array([values[place] for place in range(first, first + self.width)])

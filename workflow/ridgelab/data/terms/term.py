@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from ridgelab.numerics.rows import Array
 
@@ -24,6 +25,9 @@ class Term(ABC):
 
     is_smooth: ClassVar[bool] = False
     """Whether its features are waves, whose coefficients mean nothing one by one."""
+
+    is_sparse: ClassVar[bool] = False
+    """Whether `encode` gives one of SciPy's sparse arrays. Such terms come last in a design."""
 
     name: str
 
@@ -48,6 +52,11 @@ class Term(ABC):
         """The number of its features."""
         return len(self.features)
 
+    @property
+    def labels(self) -> list[str]:
+        """What each of its features stands for, without the term's own name."""
+        return self.features
+
     @abstractmethod
     def encode(self, values: Values) -> Array:
         """Return a row for each of its features."""
@@ -68,7 +77,12 @@ def slices_of(terms: Sequence[Term]) -> list[slice]:
 
 
 def encode(terms: Sequence[Term], values: Values, spare_rows: int = 0) -> Array:
-    """Return a row for each feature of some terms, and then some rows for the caller to fill."""
+    """Return a row for each feature of some terms, and then some rows for the caller to fill.
+
+    The array is sparse if any term is, or if the values are.
+    """
+    if sparse.issparse(values) or any(term.is_sparse for term in terms):
+        return sparse.hstack([sparse.csr_array(term.encode(values).T) for term in terms], "csr").T
     width = sum(term.width for term in terms)
     rows = len(values[terms[0].columns[0]] if terms else values[0])
     features = np.empty((width + spare_rows, rows))

@@ -1,4 +1,4 @@
-"""NumPy's archive of a matrix X, a target y and perhaps the true weights."""
+"""NumPy's archive of a matrix X, dense or sparse, a target y and perhaps the true weights."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,20 +7,52 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from ridgelab.errors import InputError
+from ridgelab.files.matrices import from_matrix
 from ridgelab.files.source import SourceFile
 from ridgelab.files.table import Request, Table, as_format
 from ridgelab.files.typed import Batch, from_batches, numbered
-from ridgelab.numerics.blocks import NARROW, block_rows, require_size
+from ridgelab.numerics.blocks import NARROW, block_rows, require_features, require_size
 from ridgelab.numerics.rows import LARGEST, Array, Truth
+from ridgelab.numerics.sparse.rows import SparseRows
 
 SUFFIXES = (".npz",)
 
 
 @contextmanager
-def open_table(source: SourceFile, _: Request) -> Iterator[Table]:
+def open_table(source: SourceFile, request: Request) -> Iterator[Table]:
     """Give the columns of X as x1, x2 and so on, and those of y as y, or y1, y2 and so on."""
+    name = source.path.name
+    with as_format(name, "NumPy's .npz"), np.load(source.path) as arrays:
+        is_sparse = {"data", "format", "shape"} <= set(arrays.files)
+    yield _sparse(source, request) if is_sparse else _dense(source)
+
+
+def _sparse(source: SourceFile, request: Request) -> Table:
+    """Read what `scipy.sparse.save_npz` wrote, with y added to it."""
+    name = source.path.name
+    with as_format(name, "SciPy's sparse .npz"), np.load(source.path) as arrays:
+        require_features(int(arrays["shape"][-1]))
+        matrix = sparse.load_npz(source.path)
+        if hasattr(matrix, "check_format"):  # an index out of range would be read from memory
+            matrix.check_format(full_check=True)
+        rows = SparseRows.of(matrix)
+        y = arrays.get("y")
+    count = rows.matrix.shape[0]
+    if y is None and request.has_model:
+        y = np.empty((count, 0))
+    if y is None or y.ndim not in (1, 2) or len(y) != count:
+        raise InputError(
+            f"{name} must hold y, with a value for each of its {count:,} rows. Add it with "
+            f"numpy.savez({name!r}, **{{**numpy.load({name!r}), 'y': y}})."
+        )
+    y = y[:, None] if y.ndim == 1 else y
+    return from_matrix(name, rows, y, request.names if request.has_model else None)
+
+
+def _dense(source: SourceFile) -> Table:
     name = source.path.name
     with as_format(name, "NumPy's .npz"), np.load(source.path) as arrays:
         if not {"X", "y"} <= set(arrays.files):
@@ -51,7 +83,7 @@ def open_table(source: SourceFile, _: Request) -> Iterator[Table]:
             yield min(step, rows - start), partial(cells, slice(start, start + step))
 
     truth = None if weights is None else _truth(name, x, y, weights)
-    yield replace(from_batches(pa.schema(fields), batches), truth=truth)
+    return replace(from_batches(pa.schema(fields), batches), truth=truth)
 
 
 def _truth(name: str, x: Array, y: Array, weights: Array) -> Truth:

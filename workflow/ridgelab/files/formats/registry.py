@@ -6,6 +6,7 @@ from importlib import import_module
 
 from ridgelab.errors import InputError
 from ridgelab.files import formats
+from ridgelab.files.formats import libsvm
 from ridgelab.files.source import SourceFile
 from ridgelab.files.table import Request, Table, with_constants
 
@@ -38,6 +39,9 @@ def open_source(source: SourceFile, request: Request) -> Iterator[Table]:
             "the table as CSV or Parquet."
         )
     module = import_module(f"{formats.__name__}.{source.format}")
+    is_open = source.format == formats.TEXT and request.dialect.header_row == "auto"
+    if is_open and libsvm.recognises(source):
+        module = libsvm
     with module.open_table(source, request) as table:
         yield with_constants(table, source.partition)
     source.require_unchanged()

@@ -50,7 +50,6 @@ UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".zstd": partial(pa.input_stream, compression="zstd"),
 }
 LONGEST_LINE = 256 * MEGABYTE
-LIBSVM = re.compile(r"[-+]?[\d.]+( +(qid|\d+):[-+.\de]+){2,}\s*")
 EXCEL_SEPARATOR = re.compile(r'(?i)"?sep=(.)"?\W*')
 
 
@@ -75,7 +74,7 @@ def open_text(path: Path, request: Request) -> Iterator[IO[str]]:
     """Open a file as text in the user's encoding, unpacking it if its name says so."""
     encoding = request.dialect.encoding
     try:
-        with _open_bytes(path) as raw, io.TextIOWrapper(raw, encoding) as text:
+        with open_bytes(path) as raw, io.TextIOWrapper(raw, encoding) as text:
             yield text
     except UnicodeEncodeError:
         raise  # a reader's own, and no fault of the encoding
@@ -86,7 +85,8 @@ def open_text(path: Path, request: Request) -> Iterator[IO[str]]:
         ) from None
 
 
-def _open_bytes(path: Path) -> Any:
+def open_bytes(path: Path) -> Any:
+    """Open a file, and unpack it if its name says so."""
     suffix = path.suffix.lower()
     if suffix in UNPACKERS:
         return UNPACKERS[suffix](path)
@@ -111,11 +111,6 @@ def _copied(text: IO[str], copy: Path, request: Request) -> Rows:
     dialect = request.dialect
     skipped = dialect.header_row - 1 if isinstance(dialect.header_row, int) else 0
     head = _first_lines(text, skipped)
-    if dialect.header_row == "auto" and all(map(LIBSVM.fullmatch, head[:3])):
-        raise InputError(
-            f"{request.problems.file} is in LIBSVM's sparse format, which ridgelab does not read. "
-            "Save the table as CSV, Parquet or .npz."
-        )
     given = dialect.separator
     if declared := EXCEL_SEPARATOR.fullmatch(head[0]):
         head[0] = "\n"

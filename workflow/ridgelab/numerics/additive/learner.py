@@ -31,6 +31,9 @@ class Task:
     copies: float = 1.0
     """How many independent rows each stands for, on average."""
 
+    known: Array | float = 0.0
+    """A part of each target's η that is given, and whose mean is about 0."""
+
 
 @dataclass(frozen=True)
 class Learner:
@@ -71,7 +74,7 @@ class Learner:
             coefficients=levels[None][:count],
             penalties=np.empty(0),
             df=np.ones(count),
-            eta=levels[:, None] + task.offsets,
+            eta=levels[:, None] + task.offsets + task.known,
         )
 
     @cached_property
@@ -121,7 +124,9 @@ class Learner:
             features=self.features[kept],
             coefficients=coefficients,
             df=self.df[kept],
-            eta=self._linear(self.features[kept], coefficients) + self.task.offsets,
+            eta=self._linear(self.features[kept], coefficients)
+            + self.task.offsets
+            + self.task.known,
         )
 
     def stepped(self, most_rounds: int) -> tuple["Learner", float]:

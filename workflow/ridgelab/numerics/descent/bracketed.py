@@ -13,11 +13,11 @@ import numpy as np
 
 from ridgelab.numerics.descent.glm import GlmObjective
 from ridgelab.numerics.descent.history import Iterates
-from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import WIDE, WIDTH, lesser, load, padded, repeat, store, total
 from ridgelab.numerics.descent.loop import NOTHING
 from ridgelab.numerics.descent.problem import Limits, in_stages
 from ridgelab.numerics.descent.run import CONVERGED, MAX_EPOCHS, STATUSES, STEP_UNDERFLOW, Run
+from ridgelab.numerics.jit import kernel
 from ridgelab.numerics.rows import Array
 
 FLOOR = -500.0

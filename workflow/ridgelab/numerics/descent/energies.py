@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import WIDE, padded
 from ridgelab.numerics.descent.problem import Limits
 from ridgelab.numerics.descent.quadratic import Quadratic
+from ridgelab.numerics.jit import kernel
 from ridgelab.numerics.rows import Array
 
 MANTISSA = 52

@@ -19,7 +19,6 @@ from typing import Any
 import numpy as np
 
 from ridgelab.numerics.descent.energies import SWING, Energies, rescale
-from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import (
     WIDE,
     WIDTH,
@@ -33,6 +32,7 @@ from ridgelab.numerics.descent.lanes import (
 from ridgelab.numerics.descent.problem import Limits, in_stages
 from ridgelab.numerics.descent.quadratic import Quadratic
 from ridgelab.numerics.descent.run import CONVERGED, MAX_EPOCHS, STATUSES, STEP_UNDERFLOW, Run
+from ridgelab.numerics.jit import kernel
 from ridgelab.numerics.rows import Array
 
 FINE = 0.97

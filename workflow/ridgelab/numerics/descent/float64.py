@@ -13,7 +13,6 @@ from functools import cached_property
 import numpy as np
 
 from ridgelab.numerics.descent.history import Iterates
-from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import WIDTH, load, padded, repeat, store, total
 from ridgelab.numerics.descent.line import Line
 from ridgelab.numerics.descent.objective import EvaluatedLine, Minimiser, Objective
@@ -27,6 +26,7 @@ from ridgelab.numerics.descent.run import (
     STEP_UNDERFLOW,
     Run,
 )
+from ridgelab.numerics.jit import kernel
 from ridgelab.numerics.linear.spectrum import EPS, Spectrum
 from ridgelab.numerics.rows import Array, Rows, stack
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.objective import Objective
 from ridgelab.numerics.descent.quadratic import Quadratic
+from ridgelab.numerics.jit import kernel
 from ridgelab.numerics.rows import Array
 
 BLOCK = 2048

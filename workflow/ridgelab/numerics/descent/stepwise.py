@@ -11,7 +11,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ridgelab.numerics.descent.energies import Energies, rescale
-from ridgelab.numerics.descent.jit import kernel
 from ridgelab.numerics.descent.lanes import (
     WIDTH,
     any_below,
@@ -25,6 +24,7 @@ from ridgelab.numerics.descent.problem import Limits
 from ridgelab.numerics.descent.quadratic import Quadratic
 from ridgelab.numerics.descent.run import CONVERGED, MAX_EPOCHS, STATUSES, STEP_UNDERFLOW, Run
 from ridgelab.numerics.descent.searches import NARROWEST, SHARPEST_CUT
+from ridgelab.numerics.jit import kernel
 from ridgelab.numerics.rows import Array
 
 RULES = ("warm", "adaptive", "nonmonotone", "wolfe")

@@ -155,6 +155,31 @@ def level_count(levels: int, baseline: str) -> str:
     return f"{levels:,} levels, against {quoted(baseline)}"
 
 
+def every_level(levels: int) -> str:
+    """How a category of very many levels is coded."""
+    return f"{levels:,} levels, each shrunk by how little is known of it"
+
+
+def as_words() -> str:
+    """How free text is coded."""
+    return "its words and pairs of words, weighted by TF-IDF"
+
+
+def many_levels(columns: dict[str, int]) -> str:
+    """Some categories have very many levels."""
+    described = listed([f"{name!r} ({count:,})" for name, count in columns.items()], 4)
+    return f"Every level has an effect in {described}."
+
+
+def free_text(columns: dict[str, int]) -> str:
+    """Some columns became words."""
+    described = listed([f"{name!r} ({count:,})" for name, count in columns.items()], 4)
+    return (
+        f"Read as free text, by its words and pairs of words: {described}. The saved model and "
+        "its page hold words from the data."
+    )
+
+
 def not_standardised() -> str:
     """A category has rare levels."""
     return "not standardised, so that rare levels shrink more"

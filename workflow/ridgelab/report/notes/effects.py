@@ -22,6 +22,12 @@ def effects_chosen(
     return text
 
 
+def sparse_terms(levels: bool, words: bool, others: str | None) -> str:
+    """Which kind of model was taken, where it has sparse terms."""
+    kinds = [kind for kind, has in (("levels", levels), ("words", words)) if has]
+    return f"The model is made of {joined(kinds + (others or '').split())}."
+
+
 def only_the_line(obstacle: str) -> str:
     """Curves were not tried."""
     return f"The model is a straight line, since curves need {obstacle}."
@@ -51,4 +57,13 @@ def try_curves(target: str, columns: list[str], gain: float, measure: str, log: 
     return (
         f"A straight line misses some of {scale}: in a quick trial, curves in {names} cut the "
         f"{measure} by {gain:.0%}. Try {with_curves()}."
+    )
+
+
+def taken_as_codes(columns: dict[str, int]) -> str:
+    """Some whole numbers became levels."""
+    described = listed([f"{name!r} ({count:,})" for name, count in columns.items()], 4)
+    return (
+        f"Rows with the same number are alike beyond any curve, so each number has an effect of "
+        f"its own in {described}."
     )

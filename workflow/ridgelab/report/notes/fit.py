@@ -260,3 +260,21 @@ def try_log(target: str, rows: int, now: float, then: float) -> str:
         f"{rows:,} rows, RMSE in the original units fell from {number(now)} to {number(then)}. "
         f"Try {choice('data.transform', 'log')}."
     )
+
+
+def iterative(features: int, values: int, draws: int) -> str:
+    """Which solver was taken, and what it can only estimate."""
+    return (
+        f"The {features:,} features are held sparse, as {values:,} values, and were fitted by "
+        "conjugate gradients. Exact leave-one-out is not cheap there, so the scores come from "
+        "refitting without each fold. Degrees of freedom are estimated from random probes, and "
+        f"standard errors from {draws} simulated fits. There are no leverages."
+    )
+
+
+def rows_taken_as_independent() -> str:
+    """Robust errors are not given for sparse features."""
+    return (
+        "The intervals of a sparse fit's coefficients and effects take the rows as independent and "
+        "alike in spread, and may be too narrow here. Scores and prediction intervals do not."
+    )

@@ -28,7 +28,7 @@ def with_estimated_family(data: Dataset, intercept: bool, standardize: bool) -> 
     family = data.family
     rate = pool.targets[0] @ pool.weights / (np.exp(pool.offsets) @ pool.weights)
     eta = family.link(rate) + pool.offsets
-    if len(design.features) <= WIDEST_PILOT and design.penalized.any():
+    if design.width <= WIDEST_PILOT and not design.is_sparse and design.penalized.any():
         search = Search(pool, Judge(pool, family, logged=False), intercept, counts=False)
         (eta,) = search.line(design, pool.values, standardize, log=False).ensemble.whole.eta
 

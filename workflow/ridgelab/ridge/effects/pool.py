@@ -30,6 +30,12 @@ class Pool:
     units: Array
     folds: Folds
 
+    places: Array
+    """Where they stand among the stored rows."""
+
+    known: Array | None = None
+    """For each target, a part of η that terms outside the search have already explained."""
+
     @classmethod
     def of(cls, data: Dataset) -> "Pool":
         """Draw the rows in one pass. The same are drawn however the table is cut into blocks."""
@@ -37,7 +43,7 @@ class Pool:
         is_training = data.parts > TEST
         random = np.random.RandomState(0)
         drawn = is_training & (random.random(len(is_training)) < MOST_ROWS / is_training.sum())
-        blocks = [block[:, drawn[places]] for block, _, places in data.stored(len(design.columns))]
+        blocks = [block[:, drawn[places]] for block, _, places in data.stored(design.stored_width)]
         places = np.flatnonzero(drawn)
 
         _, parts = np.unique(data.parts[places], return_inverse=True)
@@ -52,6 +58,7 @@ class Pool:
             offsets=data.units.offsets(places),
             units=data.units.of(places),
             folds=Folds(np.append(0, np.bincount(folds).cumsum()), data.units.ordered),
+            places=places,
         )
 
     def __len__(self) -> int:

@@ -140,6 +140,7 @@ class Search:
             offsets=pool.offsets,
             least_dispersion=float(family.fixes_dispersion),
             copies=float(pool.weights.mean()) if self.counts else 1.0,
+            known=0.0 if pool.known is None else pool.known,
         )
         return self._judged(Ensemble.of(bank, task, blocks, pool.tested_folds), log)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from ridgelab.data.dataset import Dataset
 from ridgelab.notes import Note
@@ -27,6 +28,9 @@ class Wanted:
 
     kfold: bool = True
     """Whether K-fold is scored, which costs a fit for each fold."""
+
+    is_given: bool = False
+    """Whether λ is given and nothing is drawn, so that a costly path can be left out."""
 
     grid: Sequence[float] = ()
     """More values of λ."""
@@ -57,6 +61,9 @@ class Estimate:
 
     information: Array | None = None
     """Half the deviance's Hessian there, if the solver cannot find it again without a pass."""
+
+    draws: Array | None = None
+    """If the Hessian is too large to invert, simulated errors R, with RᵀR the covariance."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +141,43 @@ class Solver(ABC):
     @abstractmethod
     def df_by_feature(self, target: int, estimate: Estimate) -> Array:
         """Return each fitted column's share of the degrees of freedom."""
+
+    def feature_scales(self, data: Dataset) -> Array:
+        """Return what each feature is divided by before it is fitted."""
+        return data.scale(self.spectrum)
+
+    def feature_moments(self) -> tuple[Array, Array]:
+        """Return the means of the fitted columns, and their mean squares about those."""
+        train = self.spectrum.train
+        p = self.spectrum.p
+        return train.mean[:p], np.square(train.r[:, :p]).sum(axis=0) / train.weight
+
+    def variances_of(self, data: Dataset, to_parts: sparse.csr_array) -> Array:
+        """Return the variance over the training rows of some sums of the features."""
+        spectrum = self.spectrum
+        train = spectrum.train
+        if data.reduction:
+            deviations = data.reduction.deviation
+            if to_parts.shape[0] == to_parts.shape[1]:  # every column is one feature
+                return np.square(deviations @ to_parts)
+            blocks = (block.training() for block in data.encoded())
+            centre = data.reduction.centre
+            parts = (
+                (rows.weights, (rows.values[:, : len(centre)] - centre) @ to_parts)
+                for rows in blocks
+            )
+            return (
+                np.sum([weights @ np.square(own) for weights, own in parts], axis=0) / train.weight
+            )
+
+        variances = np.square(train.r[:, : spectrum.p] @ to_parts).sum(axis=0) / train.weight
+        if not spectrum.intercept:  # the factor is then about zero, and not about the mean
+            blocks = (block.training() for block in data)
+            totals = np.sum(
+                [rows.weights @ rows.values[:, : spectrum.p] for rows in blocks], axis=0
+            )
+            variances -= np.square(totals @ to_parts / train.weight)
+        return variances
 
     def spectrum_at(self, data: Dataset, estimate: Estimate) -> Spectrum:
         """Return the spectrum with each row weighted by the loss's curvature at an estimate."""

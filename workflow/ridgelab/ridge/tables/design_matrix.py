@@ -14,6 +14,8 @@ MOST_VALUES = 100_000_000
 def table(data: Dataset, spectrum: Spectrum) -> pd.DataFrame:
     """Return the scaled features, then the targets, the weight and any exposure."""
     design = data.design
+    if design.is_sparse:
+        raise InputError("design_matrix is dense, and is not written for a model of sparse terms.")
     size = len(data.parts) * len(design.features)
     if size > MOST_VALUES:
         raise InputError(f"design_matrix would have {size:,} values; the limit is {MOST_VALUES:,}.")

@@ -59,21 +59,26 @@ def tables(
     fitted = solver.spectrum_at(data, fits[0].ridge)
     plain = solver.spectrum
     spectrum = fitted
-    if design.tuning:
-        data = replace(data, design=replace(line, outcome=design.outcome, notes=design.notes))
+    dense = [] if line.is_large else [term for term in line.terms if not term.is_sparse]
+    if design.tuning and dense:
+        line = replace(line, terms=dense, outcome=design.outcome, notes=design.notes)
+        data = replace(data, design=line)
         plain = spectrum = spectrum_of_line(data, fitted.intercept, standardize)
-    width = len(data.design.features)
-    found = diagnose(data, spectrum, data.design.features)
+    width = data.design.width
+    is_measured = not data.design.is_sparse
+    found = diagnose(data, spectrum, data.design.features) if is_measured else _unmeasured(width)
     lambdas = [fit.ridge.lam for fit in fits]
     study = {
         "n_train": spectrum.train.rows,
         "n_test": int((data.parts == TEST).sum()),
         "p": width,
-        "rank": spectrum.rank + spectrum.free_rank,
-        "cond_gram": spectrum.condition(0, width),
+        "rank": spectrum.rank + spectrum.free_rank if is_measured else np.nan,
+        "cond_gram": spectrum.condition(0, width) if is_measured else np.nan,
         "cond_gram_raw": found.cond_raw,
         "cond_gram_scaled": found.cond_scaled,
-        "cond_gram_ridge": [fitted.condition(lam, len(design.features)) for lam in lambdas],
+        "cond_gram_ridge": [
+            np.nan if design.is_sparse else fitted.condition(lam, design.width) for lam in lambdas
+        ],
         "selected_lambda": lambdas,
         "summary": found.summary,
         "target": design.targets,
@@ -83,7 +88,8 @@ def tables(
         "family": data.family.name,
         "effects": design.effects,
         "parameters": json.dumps(asdict(data.family)),
-        "fitted_features": len(design.features),
+        "fitted_features": design.width,
+        "is_sparse": design.is_sparse,
     }
     notes = list(data_notes(data, plain))
     criterion = fits[0].criterion
@@ -93,11 +99,23 @@ def tables(
         notes.append(warning("criterion_ignores_split", criterion=criterion, split=split))
     return {
         "diagnosis": pd.DataFrame(study),
-        "features": _features(data, plain, found),
+        "features": _features(data, solver, plain, found),
         "spectrum": _components(data, fitted),
         "variance_proportions": _proportions(data, spectrum, found),
         "data_notes": word(notes),
     }
+
+
+def _unmeasured(width: int) -> Diagnosis:
+    return Diagnosis(
+        rank=0,
+        cond_raw=np.nan,
+        cond_scaled=np.nan,
+        vif=np.full(width, np.nan),
+        condition_indices=np.empty(0),
+        proportions=np.empty((width, 0)),
+        summary="",
+    )
 
 
 def spectrum_of_line(data: Dataset, intercept: bool, standardize: bool) -> Spectrum:
@@ -114,17 +132,22 @@ def spectrum_of_line(data: Dataset, intercept: bool, standardize: bool) -> Spect
 def data_notes(data: Dataset, spectrum: Spectrum) -> Iterator[Note]:
     """Yield the notes on how the table was read, and on any target that its columns give away."""
     yield from data.design.notes
-    if data.reduction or data.design.tuning or data.family.is_joint:
+    if data.reduction or data.design.tuning or data.design.is_sparse or data.family.is_joint:
         return
     for target, own in zip(data.design.targets, spectrum.each, strict=True):
         if terms := exact_terms(own, data.design.features):
             yield warning("leak", target=target, terms=terms)
 
 
-def _features(data: Dataset, spectrum: Spectrum, found: Diagnosis) -> pd.DataFrame:
+def _features(data: Dataset, solver: Solver, spectrum: Spectrum, found: Diagnosis) -> pd.DataFrame:
     design = data.design
     train = spectrum.train
-    if data.reduction:
+    scale = data.scale(spectrum)
+    if design.is_sparse:
+        centre, variances = solver.feature_moments()
+        deviation = np.sqrt(variances)
+        scale = solver.feature_scales(data)
+    elif data.reduction:
         centre = data.reduction.centre
         deviation = data.reduction.deviation
     else:
@@ -134,7 +157,7 @@ def _features(data: Dataset, spectrum: Spectrum, found: Diagnosis) -> pd.DataFra
         {
             "feature": design.features,
             "centre": centre,
-            "scale": data.scale(spectrum),
+            "scale": scale,
             "vif": found.vif,
             "true_weight": design.truth.weights if design.truth else np.nan,
             "deviation": deviation,
@@ -159,7 +182,7 @@ def _proportions(data: Dataset, spectrum: Spectrum, found: Diagnosis) -> pd.Data
     names = data.design.features
     indices = found.condition_indices[-WEAKEST:]
     rank = spectrum.rank if data.reduction else found.rank
-    numbers = np.arange(rank)[-len(indices) :] + 1
+    numbers = np.arange(rank - min(len(indices), rank), rank) + 1
     return pd.DataFrame(
         {
             "component": numbers.repeat(len(names)),

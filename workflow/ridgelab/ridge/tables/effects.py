@@ -12,6 +12,7 @@ from scipy import special
 from ridgelab.data.column import Column
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.terms.curve import Curve
+from ridgelab.data.terms.many_levels import ManyLevels
 from ridgelab.data.terms.term import Term, encode, slices_of
 from ridgelab.numerics.rows import TEST, Array
 from ridgelab.ridge.assessment import Assessments
@@ -28,6 +29,8 @@ POINTS = 41
 POINTS_OF_PAIRS = 16
 
 GAP = "(missing)"
+
+PARTS = {"many_levels": "as codes", "words": "words"}
 
 TYPES = {
     "column": "str",
@@ -56,6 +59,8 @@ class Axis:
     def nearest(self, values: Array) -> Array:
         """Return the point that each value counts towards, or -1 if there is none."""
         known = self.points[~np.isnan(self.points)]
+        if not len(known):
+            return np.where(np.isnan(values), 0, -1)
         places = np.searchsorted((known[1:] + known[:-1]) / 2, values)
         if self.column.levels is not None:
             places = np.where(known[places.clip(max=len(known) - 1)] == values, places, -1)
@@ -105,15 +110,21 @@ def table(
 ) -> pd.DataFrame:
     """Give each effect on the scale that was fitted, as the difference from its average."""
     design = data.design
-    if data.reduction:
+    if data.reduction or design.is_large:
         return pd.DataFrame(columns=list(TYPES)).astype(TYPES)
     panels = list(_panels(data))
     counts = [np.zeros(panel.grid.shape[1], int) for panel in panels]
+    means, _ = solver.feature_moments()
+    pairs = zip(design.terms, slices_of(design.terms), strict=True)
+    sparse_terms = [(term, own) for term, own in pairs if term.is_sparse]
+    holding = [np.zeros(term.width, int) for term, _ in sparse_terms]
     for stored, parts, _ in data.stored(len(design.columns)):
         training = stored[:, parts != TEST]
         values = design.values(training, tested=np.zeros(training.shape[1], bool))
         for total, panel in zip(counts, panels, strict=True):
             total += panel.counts(values)
+        for total, (term, _) in zip(holding, sparse_terms, strict=True):
+            total += np.bincount(term.encode(values).nonzero()[0], minlength=term.width)
 
     def of_target(target: int) -> pd.DataFrame:
         fit = fits[target]
@@ -124,7 +135,7 @@ def table(
         for panel, rows in zip(panels, counts, strict=True):
             grid = panel.grid
             features = encode(panel.terms, dict(zip(panel.places, grid, strict=True)))
-            features -= solver.spectrum.train.mean[panel.features, None]
+            features -= means[panel.features, None]
             effect = fit.ridge.coefficients[1 + panel.features] @ features
             root = found.root[:, 1 + panel.features]
             variances = np.einsum("ij,ij->j", features, root.T @ root @ features)
@@ -141,9 +152,29 @@ def table(
             for suffix, axis, points in zip(("", "_2"), panel.axes, grid, strict=False):
                 columns |= {name + suffix: own for name, own in axis.labels(points).items()}
             frames.append(pd.DataFrame(columns))
+        for (term, own), rows in zip(sparse_terms, holding, strict=True):
+            places = slice(own.start + 1, own.stop + 1)
+            slopes = np.vstack([fit.ridge.coefficients[places], found.root[:, places]])
+            effect, *moves = _of_sparse(term, slopes, means[own], rows / solver.spectrum.train.rows)
+            reach = quantile * np.linalg.norm(moves, axis=0)
+            ends = {"effect": effect, "lower": effect - reach, "upper": effect + reach}
+            part = (
+                None
+                if isinstance(term, ManyLevels) and term.codes is None
+                else PARTS.get(term.kind)
+            )
+            labels = {"column": term.name, "level": term.labels, "rows": rows, "part": part}
+            frames.append(pd.DataFrame(labels | ends))
         return pd.concat(frames, ignore_index=True).reindex(columns=list(TYPES)).astype(TYPES)
 
     return stacked(design.targets, map(of_target, range(len(fits))))
+
+
+def _of_sparse(term: Term, slopes: Array, means: Array, shares: Array) -> Array:
+    """Turn coefficients into effects: a level's from the average, or a word's usual part."""
+    if isinstance(term, ManyLevels):
+        return slopes - (slopes @ means)[:, None]
+    return slopes * means / np.where(shares > 0, shares, 1)
 
 
 def _panels(data: Dataset) -> Iterator[Panel]:
@@ -152,7 +183,8 @@ def _panels(data: Dataset) -> Iterator[Panel]:
     values = Pool.of(data).values
     by_places: dict[tuple[int, ...], list[tuple[Term, slice]]] = {}
     for term, features in zip(design.terms, slices_of(design.terms), strict=True):
-        by_places.setdefault(term.columns, []).append((term, features))
+        if not term.is_sparse:
+            by_places.setdefault(term.columns, []).append((term, features))
 
     for places, own in by_places.items():
         terms = [term for term, _ in own]
@@ -168,7 +200,9 @@ def _panels(data: Dataset) -> Iterator[Panel]:
 def _axis(column: Column, values: Array, most: int | None) -> Axis:
     """Choose the points of a column: up to `most` for its own effect, or a few for a pair's."""
     present = values[~np.isnan(values)]
-    if column.levels is not None:
+    if column.has_many_levels:  # whose only dense term marks its gaps
+        points = np.empty(0)
+    elif column.levels is not None:
         commonest = np.argsort(-np.array(column.mean), kind="stable")
         points = np.sort(commonest if most else commonest[:POINTS_OF_PAIRS]).astype(float)
     elif len(points := np.unique(present)) > (most or POINTS_OF_PAIRS):

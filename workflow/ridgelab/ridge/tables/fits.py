@@ -54,6 +54,9 @@ def tables(
         frame["is_minimum"] = [estimate.is_minimum for estimate in estimates]
         scores.append(frame)
 
+    if data.design.is_sparse:
+        none = pd.DataFrame({"lambda": [], "feature": pd.array([], "str"), "value": []})
+        return {"ridge_fits": stacked(data.design.targets, scores)[:0], "coefficients": none}
     first = 0 if solver.spectrum.intercept else 1
     features = pd.Series([INTERCEPT, *data.design.features][first:])
     labels = pd.DataFrame(

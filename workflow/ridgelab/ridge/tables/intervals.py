@@ -52,7 +52,7 @@ def table(
     """
     features = [INTERCEPT, *data.design.features]
     determined = np.zeros(len(features), bool)
-    if not data.reduction and not data.design.tuning:
+    if not (data.reduction or data.design.tuning or data.design.is_sparse):
         determined = estimable(solver.spectrum)
 
     def of_estimate(target: int, method: Method, model: str, estimate: Estimate) -> pd.DataFrame:

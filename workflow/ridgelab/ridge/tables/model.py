@@ -91,11 +91,11 @@ def _model(
         "dialect": saving.dialect,
         "file": saving.file,
     }
-    if design.is_chosen and not data.reduction:
+    if (design.is_chosen or design.is_sparse) and not data.reduction:
         frame.attrs |= {
             "format_version": FORMAT_WITH_TERMS,
             "terms": [as_saved(term) for term in design.terms],
-            "means": solver.spectrum.train.mean[: solver.spectrum.p].tolist(),
+            "means": solver.feature_moments()[0].tolist(),
         }
     if data.family.name != DEFAULT:
         frame.attrs |= {
@@ -149,7 +149,8 @@ def _covariance(
     """The interval of a probability rests on the coefficients' covariance."""
     design = data.design
     most = MOST_PACKED if design.tuning else MOST_COVARIED
-    if not data.family.has_classes or data.family.is_joint or len(design.features) > most:
+    is_too_large = design.is_sparse or design.width > most
+    if not data.family.has_classes or data.family.is_joint or is_too_large:
         return {"covariance_root": None}
     method = method_for(data, fit, assessments[0], errors="auto", weighting=saving.weighting)
     root = covariance(data, solver, 0, fit.ridge, method).root

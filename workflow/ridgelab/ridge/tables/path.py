@@ -45,7 +45,7 @@ def tables(
         for target, (path, fit) in enumerate(zip(paths, fits, strict=True))
     )
     return {
-        "lambda_choices": choices(data, solver, paths, criterion, standardize),
+        "lambda_choices": choices(data, solver, paths, fits, criterion, standardize),
         "lambda_path": stacked(targets, map(_curves, paths)),
         "ridge_trace": stacked(targets, traces),
         "filter_factors": _filter_factors(solver.spectrum_at(data, fits[0].ridge)),
@@ -53,7 +53,7 @@ def tables(
 
 
 def choices(
-    data: Dataset, solver: Solver, paths: Paths, criterion: Criterion, standardize: bool
+    data: Dataset, solver: Solver, paths: Paths, fits: Fits, criterion: Criterion, standardize: bool
 ) -> pd.DataFrame:
     """Return a row for each criterion's λ."""
     by_target = []
@@ -79,7 +79,9 @@ def choices(
         }
         columns |= solver.scores_along(target, path, lambdas)
         columns |= _in_other_tools(data, solver.spectrum.each[target], lambdas, standardize)
-        by_target.append(pd.DataFrame(columns))
+        frame = pd.DataFrame(columns)
+        frame.loc[frame.selected & frame.df.isna(), "df"] = fits[target].ridge.scores["df"]
+        by_target.append(frame)
     return stacked(data.design.targets, by_target)
 
 
@@ -95,13 +97,13 @@ def _in_other_tools(
         target_deviation=float(length / np.sqrt(train.weight)),
     )
     # They scale by the centred deviation, which we do only with an intercept.
-    is_alike = (spectrum.intercept or not standardize) and not spectrum.unpenalized
+    is_alike = (spectrum.intercept or not standardize) and data.design.penalized.all()
     nothing = np.full(len(lambdas), np.nan)
     found = data.family.penalties_elsewhere(lambdas if is_alike else nothing, totals)
 
     is_all_scaled = standardize and data.design.standardized.all() and not data.design.tuning
     is_unweighted = train.weight == train.rows
-    if data.family.is_quadratic and is_all_scaled and is_unweighted and not spectrum.unpenalized:
+    if data.family.is_quadratic and is_all_scaled and is_unweighted and data.design.penalized.all():
         found["mass_lambda"] = lambdas
     return found
 
@@ -129,7 +131,7 @@ def _trace(data: Dataset, solver: Solver, target: int, path: Path, fit: Fit) -> 
     """Return the standardised coefficients along λ."""
     lambdas, slopes = solver.trace(target, path)
     weights = data.expanded(np.vstack([slopes, fit.ridge.coefficients[1:]]))
-    weights *= data.scale(solver.spectrum)
+    weights *= solver.feature_scales(data)
     most = max(MOST_TRACED // len(data.design.targets), 20)
     kept = np.sort(np.argsort(-np.abs(weights[-1]), kind="stable")[:most])
     names = [data.design.features[place] for place in kept]
@@ -143,7 +145,7 @@ def _trace(data: Dataset, solver: Solver, target: int, path: Path, fit: Fit) -> 
 
 
 def _filter_factors(spectrum: Spectrum) -> pd.DataFrame:
-    decades = search_grid(spectrum)[::POINTS_PER_DECADE]
+    decades = search_grid(spectrum)[::POINTS_PER_DECADE] if spectrum.p else np.empty(0)
     return pd.DataFrame(
         {
             "lambda": decades.repeat(spectrum.rank),

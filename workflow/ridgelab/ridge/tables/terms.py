@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.design import Design
 from ridgelab.data.terms.slopes import Slopes
 from ridgelab.engine.tables import Tables
-from ridgelab.numerics.linear.spectrum import Spectrum
 from ridgelab.numerics.rows import Array
 from ridgelab.ridge.contributions import JOINER, by_owner, owners, sources_of
 from ridgelab.ridge.solvers.solver import Fits, Solver
@@ -25,12 +23,12 @@ def tables(data: Dataset, solver: Solver, fits: Fits) -> Tables:
     for target, fit in enumerate(fits):
         df = np.full(len(starts), np.nan)
         if not data.reduction:
-            df = np.add.reduceat(solver.df_by_feature(target, fit.ridge), starts)
-        penalties = fit.ridge.lam * _relative_penalties(data.design, solver.spectrum, starts)
+            df = np.add.reduceat(solver.df_by_feature(target, fit.ridge), starts).clip(0)
+        penalties = fit.ridge.lam * _relative_penalties(data, solver, starts)
         terms.append(labels.assign(**{"lambda": penalties, "df": df}))
     return {
         "terms": stacked(targets, terms),
-        "importance": stacked(targets, _importance(data, solver.spectrum, fits)),
+        "importance": stacked(targets, _importance(data, solver, fits)),
     }
 
 
@@ -47,43 +45,22 @@ def _labels(design: Design) -> tuple[pd.DataFrame, Array]:
     return labels, (labels.features.cumsum() - labels.features).to_numpy()
 
 
-def _relative_penalties(design: Design, spectrum: Spectrum, starts: Array) -> Array:
+def _relative_penalties(data: Dataset, solver: Solver, starts: Array) -> Array:
     """Return each term's penalty over λ. Of its own, it is that on features of total variance 1."""
+    design = data.design
     is_penalized = design.penalized[starts].astype(float)
     if not design.tuning:
         return is_penalized
-    train = spectrum.train
-    variances = np.square(train.r[:, : spectrum.p]).sum(axis=0) / train.weight
+    _, variances = solver.feature_moments()
     totals = np.add.reduceat(variances, starts)
-    return is_penalized * spectrum.scale[starts] ** 2 / np.where(totals > 0, totals, 1)
+    return is_penalized * design.scales[starts] ** 2 / np.where(totals > 0, totals, 1)
 
 
-def _importance(data: Dataset, spectrum: Spectrum, fits: Fits) -> Iterator[pd.DataFrame]:
+def _importance(data: Dataset, solver: Solver, fits: Fits) -> Iterator[pd.DataFrame]:
     """Yield the deviation of each column's part of the linear predictor, over the training rows."""
     names = owners(data.design.terms, data.design.columns)
     for slopes in data.expanded(np.array([fit.ridge.coefficients[1:] for fit in fits])):
         columns, to_parts = by_owner(names, slopes)
-        variances = _variances(data, spectrum, to_parts)
+        variances = solver.variances_of(data, to_parts)
         frame = pd.DataFrame({"column": columns, "importance": np.sqrt(variances.clip(0))})
         yield frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
-
-
-def _variances(data: Dataset, spectrum: Spectrum, to_parts: sparse.csr_array) -> Array:
-    train = spectrum.train
-    if data.reduction:
-        deviations = data.reduction.deviation
-        if to_parts.shape[0] == to_parts.shape[1]:  # every column is one feature
-            return np.square(deviations @ to_parts)
-        blocks = (block.training() for block in data.encoded())
-        centre = data.reduction.centre
-        parts = (
-            (rows.weights, (rows.values[:, : len(centre)] - centre) @ to_parts) for rows in blocks
-        )
-        return np.sum([weights @ np.square(own) for weights, own in parts], axis=0) / train.weight
-
-    variances = np.square(train.r[:, : spectrum.p] @ to_parts).sum(axis=0) / train.weight
-    if not spectrum.intercept:  # the factor is then about zero, and not about the mean
-        blocks = (block.training() for block in data)
-        totals = np.sum([rows.weights @ rows.values[:, : spectrum.p] for rows in blocks], axis=0)
-        variances -= np.square(totals @ to_parts / train.weight)
-    return variances

@@ -13,7 +13,7 @@ from platformdirs import user_cache_dir
 
 # Numba notices an edit to a kernel's own file, but not to the helpers that it inlines from others.
 # Nor can machines of different kinds safely share one index. So each gets a folder of its own.
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _MACHINE = (
     numba.config.CPU_NAME or binding.get_host_cpu_name(),
     numba.config.CPU_FEATURES or numba.core.codegen.get_host_cpu_features(),

@@ -1,0 +1,1 @@
+"""Ridge on sparse features, by conjugate gradients."""
