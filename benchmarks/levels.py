@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,8 @@ def fit(name, rows):
     start = time.process_time()
     model.fit(x[:rows], y[:rows])
     seconds = time.process_time() - start
-    errors = model.predict(x[rows:]) - y[rows:]
+    with warnings.catch_warnings(action="ignore"):  # of levels that are new
+        errors = model.predict(x[rows:]) - y[rows:]
     print(json.dumps([seconds, np.sqrt(np.mean(errors**2))]))
 
 

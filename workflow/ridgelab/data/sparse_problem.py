@@ -1,6 +1,7 @@
 """Gather all of a data set's rows in one matrix that holds no zero of a sparse term."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +24,7 @@ SMALL = 300_000
 
 @dataclass(frozen=True)
 class SparseProblem:
-    """The rows that are used. Test rows have no weight in `problem`."""
+    """The rows that are used, in an order of its own. Test rows have no weight in `problem`."""
 
     problem: Problem
     parts: Array
@@ -62,10 +63,16 @@ class SparseProblem:
             y[:, rows] = design.outcome.encoded(design.stored_targets(stored))
             weights[rows] = stored[-1]
 
-        places = np.flatnonzero(data.parts >= TEST)
+        rest = sparse.vstack(blocks, format="csr")
+        order = _for_locality(rest)
+        places = np.flatnonzero(data.parts >= TEST)[order]
+        parts = parts[order]
+        weights = weights[order]
+        y = y[:, order]
+        dense = dense[order]
         training = weights * (parts != TEST)
         shares = training / training.sum()
-        x = Matrix(dense, SparseRows.of(sparse.vstack(blocks, format="csr")))
+        x = Matrix(dense, SparseRows.of(rest[order]))
         dense_means = shares @ dense[:, intercept:]
         dense[:, intercept:] -= dense_means
         dense_variances = np.einsum("i,ij,ij->j", shares, dense, dense)[intercept:]
@@ -93,6 +100,16 @@ class SparseProblem:
         found[:, 0] -= self.means[: split - 1] @ theta[1:split]
         return found
 
+    def rows_at(self, places: Array) -> Array:
+        """Return where the rows with some places among the stored ones stand here."""
+        return self._rows[places]
+
+    @cached_property
+    def _rows(self) -> Array:
+        rows = np.zeros(self.places.max() + 1, np.int32)
+        rows[self.places] = np.arange(len(self.places))
+        return rows
+
     def padded(self, of_features: Array) -> Array:
         """Put a 0 before a value for each feature, if θ starts with an intercept."""
         return np.pad(of_features, (int(self.problem.intercept), 0))
@@ -114,6 +131,16 @@ class SparseProblem:
             for fold in range(count)
         )
         return [(held_out, others) for held_out, others in marks if others.any()]
+
+
+def _for_locality(rest: sparse.csr_array) -> Array:
+    """Order the rows by their level of the widest category, whose weights are then read in turn."""
+    if not rest.nnz:
+        return np.arange(rest.shape[0])
+    firsts, lasts = (
+        rest.indices.take(at, mode="clip") for at in (rest.indptr[:-1], rest.indptr[1:] - 1)
+    )
+    return np.argsort(firsts if np.ptp(firsts) >= np.ptp(lasts) else lasts, kind="stable")
 
 
 def _parted(data: Dataset) -> tuple[list[Term], list[Term]]:

@@ -62,6 +62,8 @@ def is_numeric(kind: pa.DataType) -> bool:
 
 def folded(label: str) -> str:
     """Return what two spellings of one category have in common."""
+    if label.isascii() and label.isalnum():
+        return label.lower()
     plain = normalize("NFKC", label).casefold().rstrip(".。,;\0")
     return " ".join(plain.split()) or label
 

@@ -57,6 +57,7 @@ def plain(cells: Cells) -> Array | None:
     """Return the values of cells that a program could have written, and otherwise None."""
     source = cells.raw if is_numeric(cells.raw.type) else cells.text
     try:
+        source[:100].cast(pa.float64(), safe=False)  # Arrow words an error for every bad cell
         return source.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None

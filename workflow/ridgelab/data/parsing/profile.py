@@ -20,6 +20,9 @@ from ridgelab.numerics.rows import Array
 FEW = 50
 """Distinct texts are counted to just over this."""
 
+SAMPLED = 1000
+"""A long block is not read as dates unless one of so many of its cells is one."""
+
 AMBIGUOUS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 """A number such as 1.234, which is a fraction with one decimal mark and whole with the other."""
 
@@ -195,6 +198,10 @@ class Profile:
         if is_first and 2 * cells.like(dates.PERHAPS).sum() <= present.sum():
             return
         spellings = [self.pattern, *dates.PATTERNS] if self.pattern else list(dates.PATTERNS)
+        if is_first and present.sum() > 2 * SAMPLED:
+            sample = cells.text.take(np.flatnonzero(present)[:: present.sum() // SAMPLED])
+            if all(np.isnan(dates.seconds(sample, spelling)).all() for spelling in spellings):
+                return
         read = {spelling: dates.seconds(cells.text, spelling) for spelling in spellings}
         unread = {spelling: np.isnan(values) for spelling, values in read.items()}
         if is_first and all(marked.all() for marked in unread.values()):

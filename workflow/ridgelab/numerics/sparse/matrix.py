@@ -85,33 +85,66 @@ class Matrix:
 
     def _gathered(self, rows: slice, vectors: Array) -> Array:
         products = np.dot(self.dense[rows], vectors[: self.split])
-        rest = self.rest
-        _gather(
-            rest.values, rest.columns, rest.starts[rows.start :], vectors[self.split :], products
-        )
+        _gather(*self._entries(rows), vectors[self.split :], products)
         return products
 
     def _scatter(self, rows: slice, products: Array, total: Array) -> None:
         total[: self.split] += np.dot(self.dense[rows].T, products)
+        _spread(*self._entries(rows), products, total[self.split :])
+
+    def _entries(self, rows: slice) -> tuple[Array, Array, Array]:
+        """Unsigned indices spare the kernels a test for negative ones."""
         rest = self.rest
-        _spread(rest.values, rest.columns, rest.starts[rows.start :], products, total[self.split :])
+        return rest.values, rest.columns.view(np.uint32), rest.starts[rows.start :].view(np.uint32)
+
+
+# Both kernels take four vectors at a time, in registers, and then the rest one by one.
 
 
 @kernel
 def _gather(values: Any, columns: Any, starts: Any, vectors: Any, products: Any) -> None:
-    for row in range(products.shape[0]):
-        for entry in range(starts[row], starts[row + 1]):
-            value = values[entry]
-            column = columns[entry]
-            for vector in range(products.shape[1]):
-                products[row, vector] += value * vectors[column, vector]
+    rows, count = products.shape
+    for first in range(0, count - 3, 4):
+        for row in range(rows):
+            a = b = c = d = 0.0
+            for entry in range(starts[row], starts[row + 1]):
+                value = values[entry]
+                own = vectors[columns[entry], first:]
+                a += value * own[0]
+                b += value * own[1]
+                c += value * own[2]
+                d += value * own[3]
+            found = products[row, first:]
+            found[0] += a
+            found[1] += b
+            found[2] += c
+            found[3] += d
+    for vector in range(count - count % 4, count):
+        of_vector = vectors[:, vector]
+        for row in range(rows):
+            total = 0.0
+            for entry in range(starts[row], starts[row + 1]):
+                total += values[entry] * of_vector[columns[entry]]
+            products[row, vector] += total
 
 
 @kernel
 def _spread(values: Any, columns: Any, starts: Any, products: Any, total: Any) -> None:
-    for row in range(products.shape[0]):
-        for entry in range(starts[row], starts[row + 1]):
-            value = values[entry]
-            column = columns[entry]
-            for vector in range(products.shape[1]):
-                total[column, vector] += value * products[row, vector]
+    rows, count = products.shape
+    for first in range(0, count - 3, 4):
+        for row in range(rows):
+            found = products[row, first:]
+            a, b, c, d = found[0], found[1], found[2], found[3]
+            for entry in range(starts[row], starts[row + 1]):
+                value = values[entry]
+                own = total[columns[entry], first:]
+                own[0] += value * a
+                own[1] += value * b
+                own[2] += value * c
+                own[3] += value * d
+    for vector in range(count - count % 4, count):
+        of_vector = total[:, vector]
+        for row in range(rows):
+            product = products[row, vector]
+            for entry in range(starts[row], starts[row + 1]):
+                of_vector[columns[entry]] += values[entry] * product

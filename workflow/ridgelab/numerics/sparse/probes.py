@@ -18,6 +18,11 @@ SMALL = 1_000_000
 DF_ERROR = 0.02
 """A probe is solved until it is off by this many degrees of freedom, or by a share of the width."""
 
+DRAW_ERROR = 0.05
+"""A draw is solved until its error is at most this share of any coefficient's variance."""
+
+AT_ONCE = 4
+
 MOST_ROUNDS = 40
 SETTLED = 0.01
 """The penalties are settled when a round moves under this share of the degrees of freedom."""
@@ -126,12 +131,12 @@ def draws(problem: Problem, eta: Array, penalty: Array, gram: Array, with_prior:
     precondition = problem.preconditioner(curvatures, penalty, gram)
 
     def signs(rows: int) -> Array:
-        return 1.0 - 2 * random.integers(2, size=(rows, 8), dtype=np.int8)
+        return 1.0 - 2 * random.integers(2, size=(rows, AT_ONCE), dtype=np.int8)
 
     found = []
-    for _ in range(count // 8):
+    for _ in range(count // AT_ONCE):
         wanted = problem.x.transposed_times(np.sqrt(curvatures)[:, None] * signs(len(curvatures)))
         if with_prior:
             wanted += np.sqrt(penalty)[:, None] * signs(len(penalty))
-        found.append(conjugate_gradients(hessian, precondition, wanted, 0.01, joint=False))
-    return np.hstack(found) / np.sqrt(8 * len(found))
+        found.append(conjugate_gradients(hessian, precondition, wanted, DRAW_ERROR, joint=False))
+    return np.hstack(found) / np.sqrt(AT_ONCE * len(found))

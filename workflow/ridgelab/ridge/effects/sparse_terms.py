@@ -109,7 +109,7 @@ class SparseFit:
         """Return η, or the sparse terms' part of it, for a pool's rows from fits without them."""
         found = self.found
         eta = by_fold(self.rows, found.penalty, found.theta, pool.folds.ordered, sparse_alone)
-        eta = eta[:, self.rows.places.searchsorted(pool.places)]
+        eta = eta[:, self.rows.rows_at(pool.places)]
         if not sparse_alone:
             return eta
         return np.nan_to_num(eta - np.nanmean(eta, axis=1, keepdims=True))

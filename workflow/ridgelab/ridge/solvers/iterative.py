@@ -225,7 +225,7 @@ class Iterative(Solver):
         every.fitted[:, 0] = rows.problem.eta(theta)
         held_out = by_fold(rows, self._penalty(estimate.lam), theta, data.units.ordered)
         every.predicted[:, 0] = np.where(rows.parts == TEST, every.fitted[:, 0], held_out)
-        return lambda block: every.take(rows.places.searchsorted(np.asarray(block.places)))
+        return lambda block: every.take(rows.rows_at(np.asarray(block.places)))
 
     def influence(self, target: int, estimate: Estimate) -> Influence:
         raise NotImplementedError("Its estimates bring draws, which stand in for this.")
