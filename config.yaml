@@ -19,6 +19,8 @@ data:                         # The table or the recipe, and how its rows are sp
   categorical: []             # Columns that are categories, whatever they look like.
   numeric: []                 # Columns that are numbers, whatever they look like.
   dates: []                   # Columns of dates written as numbers, such as 20240131 or 45322.
+  text: []                    # Columns of free text, which become words. Unless ridge.effects is
+                              # linear, they are found.
   weights: null               # A column of row weights. Rows of weight 0 are left out.
   trials: null                # For a binomial target of proportions, the column of their numbers of
                               # trials.

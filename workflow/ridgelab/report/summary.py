@@ -71,6 +71,9 @@ def _warnings(tables: Tables, design: Path) -> list[str]:
 
 def _answers(every: Tables, present: set[str]) -> Iterator[str]:
     tables = of_first(every)
+    # Classes are one model, and other targets each have their own.
+    is_joint = "diagnosis" in tables and family_named(tables["diagnosis"].family.iloc[0]).is_joint
+    shared = every if is_joint else tables
     if "diagnosis" in tables and "data_notes" in tables:
         yield " ".join(_on_the_data(tables))
         yield f"How ill-conditioned is it? {next(conditioning(tables))}"
@@ -78,13 +81,14 @@ def _answers(every: Tables, present: set[str]) -> Iterator[str]:
     if chosen := on_model.text[on_model.code.isin(verdict.ON_THE_MODEL)].tolist():
         yield f"Which model? {' '.join(chosen)}"
     if "terms" in tables and "optimism_counted" in set(on_model.code):
-        yield f"Which λ? {verdict.own_penalties(tables['terms'].df.sum())}"
+        yield f"Which λ? {verdict.own_penalties(shared['terms'].df.sum())}"
     elif "lambda_choices" in tables:
         yield f"Which λ? {' '.join(_on_the_penalty(tables))}"
     if "scores" in every:
         yield from _on_the_scores(every["scores"])
     if "importance" in tables and "tables/effects.parquet" in present:
-        names = [repr(name) for name in tables["importance"].column[:MOST_IMPORTANT]]
+        ranked = shared["importance"].groupby("column", sort=False).importance.mean()
+        names = [repr(name) for name in ranked.nlargest(MOST_IMPORTANT).index]
         yield f"What matters most? {joined(names)}."
     yield from on_model.text[on_model.code.isin(["try_family", "better_family", "try_curves"])]
     if "tuned" in tables and "objective" in tables and (advice := next(of_tuning(tables), None)):

@@ -25,7 +25,8 @@ def effects_chosen(
 def sparse_terms(levels: bool, words: bool, others: str | None) -> str:
     """Which kind of model was taken, where it has sparse terms."""
     kinds = [kind for kind, has in (("levels", levels), ("words", words)) if has]
-    return f"The model is made of {joined(kinds + (others or '').split())}."
+    text = f"The model is made of {joined(kinds + (others or '').split())}."
+    return f"{text} The folds settled the penalty on words." if words else text
 
 
 def only_the_line(obstacle: str) -> str:

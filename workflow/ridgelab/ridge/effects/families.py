@@ -57,7 +57,11 @@ def better_family(search: Search, model: Model, target: str) -> Iterator[Note]:
         ).ensemble.held_out
         # A prediction outside the family's range counts as one near its edge.
         least, greatest = family.support
-        edge = 0.02 * (y.mean() - least)
+        edge = (
+            max(0.02 * (y.mean() - least), np.quantile(y, 0.05) - least)
+            if not family.has_classes
+            else 0.02
+        )
         before = weights @ family.deviance(
             family.link(now.clip(least + edge, greatest - edge)), tested
         )
