@@ -70,6 +70,12 @@ rule sweep:
         study.target("sweep"),
 
 
+rule suite:
+    """Many methods on many problems, with their performance profiles."""
+    input:
+        study.target("suite"),
+
+
 include: "workflow/rules/data.smk"
 include: "workflow/rules/ridge.smk"
 include: "workflow/rules/model.smk"
@@ -79,6 +85,7 @@ include: "workflow/rules/replicates.smk"
 include: "workflow/rules/searches.smk"
 include: "workflow/rules/conclusions.smk"
 include: "workflow/rules/sweep.smk"
+include: "workflow/rules/suite.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -4,7 +4,8 @@
 
 results: results              # The folder for every output.
 
-plugins: []                   # Python files, each with a line search. See docs/searches.md.
+plugins: []                   # Python files, each with a line search, a direction or an objective.
+                              # See docs/searches.md.
 
 data:                         # The table or the recipe, and how its rows are split.
   path: null                  # Delimited text, Parquet, Feather, a spreadsheet, JSON, ARFF, a file
@@ -104,6 +105,8 @@ ridge:                        # The penalty λ.
   linear: []                  # With curves, the columns that keep one slope and join no pair.
   pairs: auto                 # The pairs of columns to fit, such as [[age, sex]]. auto: those that
                               # the data supports.
+  operator: null              # Penalise differences of neighbouring coefficients, as λ‖Lw‖². An
+                              # .npz may hold its own L.
   # One cached fit for each. Zero and negative values are allowed. Unless effects is linear, this
   # default shrinks to 0.1, 1 and 10. With curves, λ multiplies each term's own penalty.
   lambdas: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 3, 4, 5,
@@ -130,18 +133,24 @@ ridge:                        # The penalty λ.
                               # counts, and otherwise classical.
 
 descent:                      # Gradient descent with a line search, at each (α, β).
-  search: armijo              # armijo, warm, adaptive, nonmonotone, wolfe, or a plug-in's file name
-                              # without .py.
+  search: armijo              # armijo, warm, adaptive, nonmonotone, wolfe, interpolating, or a
+                              # plug-in's file name without .py.
+  direction: gradient         # gradient, momentum, nesterov, conjugate, lbfgs, or a plug-in's name.
+  momentum: 0.9               # The share of the last direction that momentum keeps.
+  objective: null             # A plug-in's name, to descend on its function and not on the data's
+                              # loss.
+  stop: gradient              # discrepancy ends a run to the tolerance once the training RMSE falls
+                              # to ridge.noise.
   lambda: auto                # A number, or selected. auto is 1.2 for synthetic data, 0 for a
                               # prescribed spectrum, and otherwise selected.
   # α, the share of the promised decrease that a step must deliver.
   alphas: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
-  # β, by which each backtrack multiplies the step. For wolfe, the curvature constant c₂.
+  # β, by which each backtrack multiplies the step. For both Wolfe searches, it is c₂.
   betas: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
   initial_step: 1             # The step s that each line search starts from. In "10/L", L is the
                               # largest curvature of J.
   memory: 10                  # How many values of J nonmonotone compares with, the present one
-                              # included.
+                              # included, and how many pairs lbfgs keeps.
   start: 0                    # The coefficients that descent starts from, in original units: one
                               # for all, or one each.
   min_step: 1.0e-16           # A smaller step ends a run as step_underflow.
@@ -149,8 +158,8 @@ descent:                      # Gradient descent with a line search, at each (α
   tolerance: auto             # The ‖∇J‖ that ends a fixed-tolerance run. auto is 1e-3 for synthetic
                               # data, and otherwise 1e-8 of the first ‖∇J‖.
   max_epochs: 1000000         # The cap on a fixed-tolerance run, and on every auto cap below.
-  max_work: 2000000000        # For binomial and poisson, a cell also stops when its epochs times
-                              # X's entries reach this.
+  max_work: 2000000000        # Beyond squared error, a cell also stops when its epochs times X's
+                              # entries reach this.
   arithmetic: exact           # exact, or the textbook's float64. Maps, tuning and baselines are
                               # always exact.
 
@@ -161,7 +170,7 @@ roundoff:                     # Rows of Armijo's grid that are run in both arith
 
 atlas:                        # A dense map of (α, β).
   points: 181                 # Values along each side, at least 2. 0 turns it off.
-  loss_points: 31             # At most this many for binomial and poisson.
+  loss_points: 31             # At most this many for any loss but squared error.
   slow_points: 13             # At most this many with no compiled loop: for a plug-in, or those
                               # losses without armijo.
   alpha_range: [0.05, 0.95]   # Its lowest and highest α.
@@ -171,8 +180,8 @@ atlas:                        # A dense map of (α, β).
 
 replicates:                   # The study again, on data drawn anew or on a table resampled.
   seeds: 100                  # How many, from seed 0. 0 turns them off.
-  slow_seeds: 4               # For a plug-in, binomial or poisson, the grid runs on at most this
-                              # many of them.
+  slow_seeds: 4               # For a plug-in, or any loss but squared error, the grid runs on at
+                              # most this many of them.
   max_rows: 5000              # A table with more training rows is thinned to about this many.
   max_epochs: auto            # The cap on each run. auto is 2.5e7 / max(rank, 50), and skips
                               # hopeless runs.
@@ -195,6 +204,15 @@ tuning:                       # The search for each line search's best α, β an
                               # is 50, or 0 if replicates are off. With 0, the data itself tunes.
   max_epochs: auto            # The cap on each run. auto is 2.5e7 / max(rank, 50), and for a plug-
                               # in at most 50,000.
+
+suite:                        # Many methods on many problems. The target suite runs it.
+  problems: []                # standard, the name of one of its problems or of a plug-in's
+                              # objective, or keys of the section data. [] is standard.
+  methods: []                 # Each is a direction and a search, or a baseline. [] is six usual
+                              # ones. SciPy's L-BFGS-B and CG always run too.
+  tolerance: 1.0e-06          # A problem is solved when ‖∇J‖ has fallen to this share of its first
+                              # value.
+  max_calls: 10000            # The cap on each run.
 
 figures:                      # Every figure is written as PNG and SVG.
   pdf: false                  # Write it as PDF too.

@@ -10,6 +10,7 @@ from importlib import import_module
 PARTS = (
     "kernels",
     "searches",
+    "directions",
     "tuning",
     "losses",
     "commands",

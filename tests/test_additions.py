@@ -122,7 +122,7 @@ EDITS = [
     (
         "report/catalogue.py",
         '    "sweep_maps":',
-        '    "28_cheapest": Entry("descent.cheapest:draw", "cheapest"),\n    "sweep_maps":',
+        '    "29_cheapest": Entry("descent.cheapest:draw", "cheapest"),\n    "sweep_maps":',
     ),
 ]
 
@@ -161,10 +161,10 @@ def test_a_table_a_config_key_a_criterion_and_a_figure(code, tmp_path):
     run = Workflow(tmp_path, code)
     run.configure({"descent": {"shown": 2}, "ridge": {"select": "seven"}})
     tables = [f"results/tables/{name}.parquet" for name in ("cheapest", "lambda_choices")]
-    run.run("results/figures/28_cheapest.png", *tables)
+    run.run("results/figures/29_cheapest.png", *tables)
     assert len(run.tables()["cheapest"]) == 2
     assert run.tables()["lambda_choices"].query("selected")["lambda"].item() == 7
-    assert (run.results / "figures/28_cheapest.png").stat().st_size > 1000
+    assert (run.results / "figures/29_cheapest.png").stat().st_size > 1000
 
 
 def test_a_family_a_solver_and_a_warning(code, tmp_path):

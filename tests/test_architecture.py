@@ -18,7 +18,7 @@ FILES = sorted(fingerprint.PACKAGE.rglob("*.py"))
 LAYERS = [
     *["errors", "notes", "vocabulary", "wording", "charts"],
     *["numerics", "engine", "families", "config", "files", "planning"],
-    *["data", "ridge", "descent", "explanation", "report", "api", "cli"],
+    *["data", "ridge", "descent", "explanation", "suite", "report", "api", "cli"],
 ]
 """From the bottom up."""
 

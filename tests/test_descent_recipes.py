@@ -89,7 +89,7 @@ class Damped(Direction):
 
     last = 0.0
 
-    def choose(self, gradient):
+    def choose(self, gradient, move=None):
         way = self.last / 2 - gradient
         self.last = way if way @ gradient < 0 else -gradient
         return self.last
@@ -113,7 +113,7 @@ def damped_by_the_book(epochs):
 
 @pytest.mark.parametrize("arithmetic", ["exact", "float64"])
 def test_a_direction_runs_and_replays(monkeypatch, arithmetic):
-    monkeypatch.setitem(DIRECTIONS, "damped", Damped)
+    monkeypatch.setitem(DIRECTIONS, "damped", lambda *_: Damped())
     method = Method(direction="damped")
     settings = RunSettings(initial_step=1.0, min_step=1e-16, max_epochs=20, tolerance=0)
     if arithmetic == "exact":
@@ -130,7 +130,7 @@ def test_a_direction_runs_and_replays(monkeypatch, arithmetic):
 
 @pytest.mark.parametrize("search", SEARCHES)
 def test_a_direction_pairs_with_every_search(monkeypatch, search):
-    monkeypatch.setitem(DIRECTIONS, "damped", Damped)
+    monkeypatch.setitem(DIRECTIONS, "damped", lambda *_: Damped())
     limits = SETTINGS.limits(RIDGE)
     damped, steepest = (
         maps.mapped(RIDGE, Method(NamedSearch(search), direction), limits, [0.3], [0.6]).columns

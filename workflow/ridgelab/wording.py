@@ -35,12 +35,31 @@ METHODS = {
     "adaptive": "adaptive backtracking",
     "nonmonotone": "nonmonotone Armijo",
     "wolfe": "strong Wolfe",
+    "interpolating": "interpolating Wolfe",
+    "scipy_lbfgsb": "SciPy's L-BFGS-B",
+    "scipy_cg": "SciPy's CG",
+}
+DIRECTIONS = {
+    "gradient": "steepest descent",
+    "nesterov": "Nesterov's momentum",
+    "conjugate": "conjugate gradient",
+    "lbfgs": "L-BFGS",
 }
 
 
 def label(name: str) -> str:
     """Return the name in words of a criterion, a method, a status or a goal."""
+    direction, _, search = name.partition(" ")
+    if search and (direction in (*DIRECTIONS, "momentum") or search in METHODS):
+        return f"{DIRECTIONS.get(direction, label(direction))} with {label(search)}"
     return (CRITERIA | METHODS).get(name, name.replace("_", " "))
+
+
+def method_label(direction: str, search: str) -> str:
+    """Name a search, with its direction unless that is the steepest."""
+    if direction == "gradient":
+        return label(search)
+    return f"{DIRECTIONS.get(direction, label(direction))} with {label(search)}"
 
 
 def number(value: float, digits: int = 4) -> str:

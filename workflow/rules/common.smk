@@ -1,5 +1,6 @@
 # The words that rules are written in. ridgelab/engine/plan.py explains each.
 from ridgelab.planning import derived
+from ridgelab.planning import methods
 from ridgelab.planning import sharding
 from ridgelab.engine.fingerprint import Code, version
 from ridgelab.planning.study import Study, cell_code, described, origin

@@ -33,6 +33,7 @@ rule findings_table:
             "replicates",
             "tuned",
             "atlas",
+            "resonance",
         ),
     output:
         tables("findings_table", "findings"),

@@ -85,6 +85,7 @@ rule design:
         **SELECTION,
         call=setting(derived.data_call, "prepare"),
         unpenalized=setting("ridge.unpenalized"),
+        operator=setting("ridge.operator"),
         every_level=setting(derived.chooses_effects),
         copies=setting(sharding.copies),
         skipped=setting(sharding.skipped),

@@ -13,6 +13,8 @@ rule problem:
         call="descent.problem:pose",
         lam=setting(derived.descent_lambda),
         start=setting("descent.start"),
+        noise=setting("ridge.noise"),
+        own=setting(methods.objective),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -38,8 +40,8 @@ POSED = dict(
     matrices=made_by(rules.matrices, when=derived.is_textbook),
 )
 METHOD = dict(
-    method=setting(lambda config: {"search": derived.search(config)}),
-    apart=setting(derived.plugin),
+    method=setting(methods.method),
+    apart=setting(methods.workers),
 )
 
 

@@ -77,6 +77,7 @@ rule resonance:
         mem_mb=1000,
         runtime=2,
     params:
+        **METHOD,
         call="explanation.maps:resonance",
         settings=setting(derived.terms, "atlas"),
         work=setting(derived.work, "atlas"),
@@ -152,6 +153,25 @@ rule dynamics_table:
         run_step(input, output, params, wildcards, log)
 
 
+rule early_stopping_table:
+    """Descend with no penalty, and measure the distance to the true solution on the way."""
+    input:
+        data=DATASET,
+        spectrum=made_by(rules.decomposition, "spectrum"),
+    output:
+        tables("early_stopping_table", "early_stopping", when=derived.is_inverse_problem),
+    log:
+        logged(),
+    localrule: True
+    params:
+        **METHOD,
+        call="explanation.early_stopping:table",
+        settings=setting(derived.early_stopping_terms),
+        noise=setting("ridge.noise"),
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
 rule atlas_table:
     """Gather the atlas."""
     input:
@@ -165,6 +185,7 @@ rule atlas_table:
         call="explanation.counts:table",
         by=["alpha", "beta"],
         name=setting("descent.search"),
+        direction=setting("descent.direction"),
     run:
         run_step(input, output, params, wildcards, log)
 

@@ -33,6 +33,7 @@ rule replicate_problem:
     params:
         call="explanation.replicate_problems:pose",
         start=setting("descent.start"),
+        noise=setting("ridge.noise"),
         drawing=setting(derived.drawing),
     run:
         run_step(input, output, params, wildcards, log)
@@ -97,6 +98,7 @@ rule replicates_table:
         call="explanation.counts:table",
         by=["seed", "alpha", "beta"],
         name=setting("descent.search"),
+        direction=setting("descent.direction"),
     run:
         run_step(input, output, params, wildcards, log)
 

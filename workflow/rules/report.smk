@@ -41,7 +41,8 @@ for figure_name, figure in FIGURES.items():
         run:
             run_step(input, output, params, wildcards, log)
 
-    PAGE_FIGURES += made_by(getattr(rules, f"figure_{figure_name}"), "for_page", when=figure.when)
+    shown = methods.has_suite if figure.target == "suite" else figure.when
+    PAGE_FIGURES += made_by(getattr(rules, f"figure_{figure_name}"), "for_page", when=shown)
 
 
 rule model_page:
@@ -69,7 +70,9 @@ rule model_page:
 rule report:
     """Write the report."""
     input:
-        tables=table(*REPORT_READS) + made_by(rules.sweep_descent_table, when=derived.points),
+        tables=table(*REPORT_READS)
+        + made_by(rules.sweep_descent_table, when=derived.points)
+        + made_by(rules.suite_table, "suite_ranking", when=methods.has_suite),
         figures=PAGE_FIGURES,
     output:
         report(published("report", "report.html")[0], category="Study"),

@@ -73,7 +73,7 @@ rule search_grid:
         mem_mb=1000,
         runtime=15,
     params:
-        method=METHOD["method"],
+        **METHOD,
         call="explanation.maps:search_grid",
         settings=setting(derived.terms),
         work=derived.MAP_WORK,

@@ -35,6 +35,7 @@ rule sweep_descent_table:
     params:
         call="explanation.sweep:descent",
         searches=setting(derived.at_points, "descent.search"),
+        directions=setting(derived.at_points, "descent.direction"),
         points=setting(derived.at_points, "point"),
     run:
         run_step(input, output, params, wildcards, log)

@@ -22,6 +22,7 @@ def atlas(
     betas: ArrayLike,
     *,
     search: str = "armijo",
+    direction: str = "gradient",
     initial_step: float | str = 1.0,
     tolerance: float | None = None,
     max_epochs: int = 1_000_000,
@@ -37,6 +38,7 @@ def atlas(
         "alphas": np.ravel(alphas).tolist(),
         "betas": np.ravel(betas).tolist(),
         "search": search,
+        "direction": direction,
         "initial_step": initial_step,
         "min_step": min_step,
         "memory": memory,
@@ -54,7 +56,7 @@ def atlas(
         alphas=config.descent.alphas,
         betas=config.descent.betas,
     )
-    return counts.table([cells], by=PAIR, name=search)
+    return counts.table([cells], by=PAIR, name=search, direction=direction)
 
 
 def _vector(name: str, values: ArrayLike) -> Array:

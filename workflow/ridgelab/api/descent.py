@@ -16,6 +16,7 @@ from ridgelab.config.validate import resolve
 from ridgelab.data.dataset import Dataset
 from ridgelab.descent import exact, float64
 from ridgelab.descent.costs import FAR
+from ridgelab.descent.own_objective import OwnObjective
 from ridgelab.descent.problem import pose
 from ridgelab.descent.replay import Replay
 from ridgelab.descent.stored import stored
@@ -59,6 +60,7 @@ def descend(
     arithmetic: Literal["exact", "float64"] = "exact",
     search: str = "armijo",
     start: ArrayLike = 0,
+    direction: str = "gradient",
 ) -> Descent:
     """Run descent with a line search. No `tolerance` means 1e-8 of the first gradient norm."""
     given = {
@@ -70,6 +72,7 @@ def descend(
         "min_step": min_step,
         "max_epochs": max_epochs,
         "search": search,
+        "direction": direction,
         "start": np.asarray(start).tolist(),
         # A tolerance of 0 asks for a fixed number of epochs, which the config spells another way.
         "tolerance": tolerance or RELATIVE_TOLERANCE,
@@ -133,5 +136,7 @@ def load_history(
     replay, spectrum, data = stored(Path(results), mode, alpha, beta)
     history, _ = replay.history()
     blocks = [replay.objective.coefficients(spectrum, errors) for _, errors in replay.blocks()]
+    if isinstance(replay.objective, OwnObjective):
+        return history, pd.DataFrame(np.vstack(blocks), columns=replay.objective.names)
     weights = pd.DataFrame(data.expanded(np.vstack(blocks)), columns=data.design.features)
     return history, weights

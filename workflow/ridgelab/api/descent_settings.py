@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from ridgelab.config.schema import Config
-from ridgelab.descent.method import Method, NamedSearch
+from ridgelab.descent.method import Method
+from ridgelab.engine.conversion import as_type
 from ridgelab.numerics.descent.problem import RunSettings
-from ridgelab.planning import derived
+from ridgelab.planning import derived, methods
 
 
 def method_of(config: Config) -> Method:
-    """Return the config's search, in the steepest direction."""
-    return Method(NamedSearch(**derived.search(config)))
+    """Return the config's direction and search."""
+    return as_type(Method)(methods.method(config))
 
 
 def settings_of(config: Config, tolerance: float | None) -> RunSettings:

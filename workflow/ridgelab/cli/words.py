@@ -9,7 +9,7 @@ from pathlib import Path
 from ridgelab.errors import InputError
 from ridgelab.files.source import TABLE_SUFFIXES
 
-TARGETS = ("all", "model", "ridge", "tables", "descent", "sweep", "design_matrix", "prune")
+TARGETS = ("all", "model", "ridge", "tables", "descent", "sweep", "suite", "design_matrix", "prune")
 CONFIG = ("--config", "-C")
 CONFIG_FILE = ("--configfile", "--configfiles")
 CONFIG_SUFFIXES = (".yaml", ".yml", ".json")

@@ -7,11 +7,14 @@ import codecs
 import math
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ridgelab import families
-from ridgelab.config.schema import SEARCHES, Config, Data, Dialect, Problem, Roles
+from ridgelab.config import plugins
+from ridgelab.config.plugins import DIRECTION, OBJECTIVE, SEARCH
+from ridgelab.config.schema import DIRECTIONS, SEARCHES, Config, Data, Dialect, Problem, Roles
+from ridgelab.config.suite import STANDARD, UNTUNED
 from ridgelab.config.values import MAX_JOBS
 from ridgelab.errors import suggest
 from ridgelab.vocabulary import choice, setting
@@ -64,20 +67,53 @@ def dialect_conflicts(dialect: Dialect) -> Iterator[str]:
 
 
 def search_conflicts(config: Config) -> Iterator[str]:
-    """Yield what is wrong with the choice of line search, or with its plug-ins."""
-    names = list(SEARCHES)
+    """Yield what is wrong with the choice of method and objective, or with the plug-ins."""
+    stems = []
     for file in map(Path, config.plugins):
         if file.suffix != ".py" or not file.expanduser().is_file():
             yield f"plugins: there is no Python file {str(file)!r}."
-        if file.stem in names:
-            yield f"plugins: there is already a search called {file.stem!r}. Rename {file}."
-        names.append(file.stem)
-    search = config.descent.search
-    if search not in names:
-        yield (
-            f"{setting('descent.search')} must be one of {', '.join(names)}; got {search!r}."
-            f"{suggest(search, names)} A search of your own needs its file under plugins."
-        )
+        if file.stem in stems:
+            yield f"plugins: there is already a plug-in called {file.stem!r}. Rename {file}."
+        stems.append(file.stem)
+    known = {}
+    for kind, built_in in ((SEARCH, SEARCHES), (DIRECTION, DIRECTIONS), (OBJECTIVE, [])):
+        own = plugins.defining(config, kind)
+        for name in own.keys() & built_in:
+            yield f"plugins: there is already a {kind.lower()} called {name!r}. Rename {own[name]}."
+        known[kind] = [*built_in, *own]
+
+    def unknown(key: str, name: str | None, kind: str, more: Sequence[str] = ()) -> Iterator[str]:
+        names = [*more, *known.get(kind, ())]
+        if name is not None and name not in names:
+            yield (
+                f"{setting(key)} must be one of {', '.join(names) or 'the plug-ins'}; got {name!r}."
+                f"{suggest(name, names)} One of your own needs its file under plugins."
+            )
+
+    descent = config.descent
+    yield from unknown("descent.search", descent.search, SEARCH)
+    yield from unknown("descent.direction", descent.direction, DIRECTION)
+    yield from unknown("descent.objective", descent.objective, OBJECTIVE)
+    for problem in config.suite.problems:
+        if isinstance(problem, str):
+            yield from unknown("suite.problems", problem, OBJECTIVE, ["standard", *STANDARD])
+    for method in config.suite.methods:
+        first, _, search = plugins.spelt(method).partition(" ")
+        if search:
+            yield from unknown("suite.methods", first, DIRECTION)
+            yield from unknown("suite.methods", search, SEARCH)
+        elif first not in UNTUNED:
+            yield (
+                f"suite.methods: {first!r} must be a direction and a search, as in 'lbfgs armijo', "
+                f"or one of {', '.join(UNTUNED)}."
+            )
+
+    if descent.objective and descent.start:
+        yield "descent.start must be 0 with descent.objective, whose file gives the start."
+    if descent.arithmetic == "float64" and (config.ridge.operator or descent.stop != "gradient"):
+        yield "descent.arithmetic must be exact with ridge.operator or descent.stop."
+    if config.ridge.operator and config.ridge.effects != "linear":
+        yield "ridge.operator needs ridge.effects to be linear."
     if config.descent.start and config.ridge.unpenalized:
         yield "descent.start must be 0 if ridge.unpenalized is set."
 

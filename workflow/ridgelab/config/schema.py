@@ -8,7 +8,14 @@ from ridgelab.config import values as v
 from ridgelab.config.values import Auto, Section, Whole, allows, whole
 
 RELATIVE_TOLERANCE = 1e-8
-SEARCHES = ["armijo", "warm", "adaptive", "nonmonotone", "wolfe"]
+CLASSIC_SEARCHES = ["armijo", "warm", "adaptive", "nonmonotone", "wolfe"]
+SEARCHES = [*CLASSIC_SEARCHES, "interpolating"]
+DIRECTIONS = ["gradient", "momentum", "nesterov", "conjugate", "lbfgs"]
+BASELINES = [
+    *["fixed_step", "optimal_fixed_step", "exact_line_search", "armijo", "armijo_warm_start"],
+    *["barzilai_borwein", "nesterov", "conjugate_gradient", "heavy_ball", "adaptive"],
+    *["nonmonotone", "wolfe"],
+]
 TENTHS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 LAMBDAS = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1]
 LAMBDAS += [1.2, 1.5, 2, 3, 4, 5, 7, 10, 30, 100, 300, 1000]
@@ -198,6 +205,8 @@ class Ridge(Section):
     """With curves, the columns that keep one slope and join no pair."""
     pairs: v.Pairs = "auto"
     """The pairs of columns to fit, such as [[age, sex]]. auto: those that the data supports."""
+    operator: Literal["first_difference", "second_difference", None] = None
+    """Penalise differences of neighbouring coefficients, as λ‖Lw‖². An .npz may hold its own L."""
     lambdas: v.Penalties = LAMBDAS
     """One cached fit for each. Zero and negative values are allowed. Unless effects is linear,
     this default shrinks to 0.1, 1 and 10. With curves, λ multiplies each term's own penalty."""
@@ -230,7 +239,16 @@ class Descent(Section):
     """Gradient descent with a line search, at each (α, β)."""
 
     search: Annotated[str, allows("the name of a search")] = "armijo"
-    """armijo, warm, adaptive, nonmonotone, wolfe, or a plug-in's file name without .py."""
+    """armijo, warm, adaptive, nonmonotone, wolfe, interpolating, or a plug-in's file name without
+    .py."""
+    direction: Annotated[str, allows("the name of a direction")] = "gradient"
+    """gradient, momentum, nesterov, conjugate, lbfgs, or a plug-in's name."""
+    momentum: v.Fraction = 0.9
+    """The share of the last direction that momentum keeps."""
+    objective: v.Name = None
+    """A plug-in's name, to descend on its function and not on the data's loss."""
+    stop: Literal["gradient", "discrepancy"] = "gradient"
+    """discrepancy ends a run to the tolerance once the training RMSE falls to ridge.noise."""
     lam: Annotated[
         Literal["auto", "selected"] | v.Penalty,
         allows("auto, selected or a number", alias="lambda"),
@@ -240,11 +258,12 @@ class Descent(Section):
     alphas: v.Axis = TENTHS
     """α, the share of the promised decrease that a step must deliver."""
     betas: v.Axis = TENTHS
-    """β, by which each backtrack multiplies the step. For wolfe, the curvature constant c₂."""
+    """β, by which each backtrack multiplies the step. For both Wolfe searches, it is c₂."""
     initial_step: v.Step = 1
     """The step s that each line search starts from. In "10/L", L is the largest curvature of J."""
     memory: Annotated[Whole, whole(1, 1000)] = 10
-    """How many values of J nonmonotone compares with, the present one included."""
+    """How many values of J nonmonotone compares with, the present one included, and how many pairs
+    lbfgs keeps."""
     start: v.Point = 0
     """The coefficients that descent starts from, in original units: one for all, or one each."""
     min_step: Annotated[v.Positive, allows("a number from 1e-150", ge=1e-150)] = 1e-16
@@ -257,7 +276,7 @@ class Descent(Section):
     max_epochs: v.Epochs = 1_000_000
     """The cap on a fixed-tolerance run, and on every auto cap below."""
     max_work: Annotated[Whole, whole(1, 10**15)] = 2_000_000_000
-    """For binomial and poisson, a cell also stops when its epochs times X's entries reach this."""
+    """Beyond squared error, a cell also stops when its epochs times X's entries reach this."""
     arithmetic: Literal["exact", "float64"] = "exact"
     """exact, or the textbook's float64. Maps, tuning and baselines are always exact."""
 
@@ -277,7 +296,7 @@ class Atlas(Section):
     points: Annotated[Whole, whole(0, 1001)] = 181
     """Values along each side, at least 2. 0 turns it off."""
     loss_points: Annotated[Whole, whole(2, 1001)] = 31
-    """At most this many for binomial and poisson."""
+    """At most this many for any loss but squared error."""
     slow_points: Annotated[Whole, whole(2, 1001)] = 13
     """At most this many with no compiled loop: for a plug-in, or those losses without armijo."""
     alpha_range: v.Ends = [0.05, 0.95]
@@ -294,7 +313,7 @@ class Replicates(Section):
     seeds: Annotated[Whole, whole(0, 10_000)] = 100
     """How many, from seed 0. 0 turns them off."""
     slow_seeds: Annotated[Whole, whole(1, 10_000)] = 4
-    """For a plug-in, binomial or poisson, the grid runs on at most this many of them."""
+    """For a plug-in, or any loss but squared error, the grid runs on at most this many of them."""
     max_rows: Annotated[Whole, whole(10, 1_000_000)] = 5000
     """A table with more training rows is thinned to about this many."""
     max_epochs: v.Cap = "auto"
@@ -336,6 +355,26 @@ class Tuning(Section):
     """The cap on each run. auto is 2.5e7 / max(rank, 50), and for a plug-in at most 50,000."""
 
 
+class Suite(Section):
+    """Many methods on many problems. The target suite runs it."""
+
+    problems: Annotated[
+        list[str | dict[str, Any]], allows("a list of names and of groups of keys", max_length=500)
+    ] = []
+    """standard, the name of one of its problems or of a plug-in's objective, or keys of the section
+    data. [] is standard."""
+    methods: Annotated[
+        list[str | list[str] | dict[Literal["direction", "search"], str]],
+        allows('a list such as ["lbfgs interpolating", barzilai_borwein]', max_length=200),
+    ] = []
+    """Each is a direction and a search, or a baseline. [] is six usual ones. SciPy's L-BFGS-B and
+    CG always run too."""
+    tolerance: v.Fraction = 1e-6
+    """A problem is solved when ‖∇J‖ has fallen to this share of its first value."""
+    max_calls: Annotated[Whole, whole(10, 10**7)] = 10_000
+    """The cap on each run."""
+
+
 class Figures(Section):
     """Every figure is written as PNG and SVG."""
 
@@ -347,7 +386,7 @@ class Config(Section):
     results: Annotated[str, allows("a folder, with no { or }", pattern=r"^[^{}\x00]+$")] = "results"
     """The folder for every output."""
     plugins: v.Names = []
-    """Python files, each with a line search. See docs/searches.md."""
+    """Python files, each with a line search, a direction or an objective. See docs/searches.md."""
     data: Data = Data()
     ridge: Ridge = Ridge()
     descent: Descent = Descent()
@@ -357,6 +396,7 @@ class Config(Section):
     resonance: Resonance = Resonance()
     solvers: Solvers = Solvers()
     tuning: Tuning = Tuning()
+    suite: Suite = Suite()
     figures: Figures = Figures()
     sweep: v.Sweep = {}
     """Keys of data, ridge or descent, each with a list of values, such as {data.synthetic.seed:

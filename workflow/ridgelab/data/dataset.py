@@ -94,6 +94,7 @@ class Dataset:
             terms = list(self.design.terms)
         outcome = replace(self.design.outcome, positive=(), members=(), log=False)
         design = Design(["y"] * targets, columns, terms, outcome, tuning=self.design.tuning)
+        design = replace(design, operator=self.design.operator)
 
         exposure = None if self.units.exposure is None else self.units.exposure[rows.places]
         units = Units(ordered=self.units.ordered, exposure=exposure)

@@ -100,6 +100,9 @@ class Design:
 
     tuning: Tuning | None = None
 
+    operator: Array | None = None
+    """The L of a penalty λ‖Lw‖², unless it is the identity."""
+
     choice: Sequence[Note] = ()
     """If the terms were chosen among others, the notes on how."""
 

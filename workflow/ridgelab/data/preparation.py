@@ -17,6 +17,7 @@ from ridgelab.data.features.selection import Selection
 from ridgelab.data.features.target import described, outcome_of, target_names
 from ridgelab.data.features.texts import words_of
 from ridgelab.data.linear_terms import linear_terms
+from ridgelab.data.operators import with_operator
 from ridgelab.data.parsing.column_types import DATE, NUMBER
 from ridgelab.data.parsing.survey import Survey
 from ridgelab.data.parsing.union import united
@@ -58,6 +59,7 @@ def prepare(
     views: Sequence[View | None] = (),
     copies: Sequence[str] = (),
     skipped: Sequence[Note] = (),
+    operator: str | None = None,
 ) -> Prepared:
     """Deal a table's rows, and learn its features from the training rows.
 
@@ -142,6 +144,7 @@ def prepare(
     if survey.matrix or min(design.width, int(chosen.used.sum())) > NARROW:
         is_dense = not any(term.is_sparse for term in design.terms)
         design = replace(design, is_large=is_dense)
+    design = with_operator(design, operator, survey.operator)
     if survey.truth and outcome.family.is_quadratic and outcome.is_as_stored:
         design = replace(design, truth=_truth(survey.truth, sources, design.features))
 

@@ -7,6 +7,7 @@ from typing import Any
 from ridgelab.data.dataset import Dataset, Units
 from ridgelab.data.design import Design
 from ridgelab.data.features.columns_table import Account
+from ridgelab.data.operators import with_operator
 from ridgelab.numerics import split
 from ridgelab.numerics.blocks import in_blocks
 from ridgelab.numerics.inverse import InverseProblem
@@ -26,14 +27,16 @@ def read(recipe: Recipe | InverseProblem) -> Generator[Array, None, tuple[Design
     return replace(drawn.design, columns=columns), len(drawn.parts)
 
 
-def prepare(surveys: tuple[Design, int], partition: dict[str, Any]) -> dict[str, Any]:
+def prepare(
+    surveys: tuple[Design, int], partition: dict[str, Any], operator: str | None
+) -> dict[str, Any]:
     """Deal the rows, and give the same outputs as the step that prepares a table."""
     design, rows = surveys
     accounts = [Account(name, "predictor", "number", 1, 0, "") for name in design.features]
     accounts.append(Account("y", "target", "number", 0, 0, ""))
     return {
         "parts": split.in_order(rows, **partition),
-        "design": design,
+        "design": with_operator(design, operator),
         "units": Units(),
         "pieces": (),
         "truth": design.truth,

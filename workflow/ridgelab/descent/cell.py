@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from ridgelab.descent.kernels import Directed, Kernel
 from ridgelab.descent.method import Method, NamedSearch
+from ridgelab.engine.fingerprint import Code
 from ridgelab.numerics.descent.directions import STEEPEST
+from ridgelab.numerics.descent.objective import Objective
 from ridgelab.numerics.descent.problem import Limits
 from ridgelab.numerics.descent.run import Run
 
@@ -20,24 +23,41 @@ class Cell:
     search: str = "armijo"
     memory: int = 1
     direction: str = STEEPEST
+    momentum: float = 0.0
+    pairs: int = 0
+
+    plugin: str | None = None
+    """The address of a user's direction, which a replay needs."""
+
+    is_directed: bool = False
+    """Whether the compiled loop for any direction ran it, whose rounding a replay must repeat."""
 
     @classmethod
-    def of(
-        cls, run: Run, method: Method, limits: Limits, *, alpha: float, beta: float, arithmetic: str
-    ) -> "Cell":
-        """Keep a run with the names of its method."""
+    def of(cls, kernel: Kernel[Objective], alpha: float, beta: float, arithmetic: str) -> "Cell":
+        """Run once, and keep the run with the names of its method."""
+        method = kernel.method
         return cls(
             arithmetic=arithmetic,
             alpha=alpha,
             beta=beta,
-            limits=limits,
-            run=run,
+            limits=kernel.limits,
+            run=kernel.run(alpha, beta),
             search=method.search.name,
             memory=method.search.memory,
             direction=method.direction,
+            momentum=method.momentum,
+            pairs=method.memory,
+            plugin=f"{method.plugin.file}:{method.plugin.name}" if method.plugin else None,
+            is_directed=isinstance(kernel, Directed),
         )
 
     @property
     def method(self) -> Method:
-        """The one that ran. A plug-in is only named, since a replay needs just its steps."""
-        return Method(NamedSearch(self.search, self.memory), self.direction)
+        """The one that ran. A user's search is only named, since a replay needs just its steps."""
+        return Method(
+            search=NamedSearch(self.search, self.memory),
+            direction=self.direction,
+            momentum=self.momentum,
+            memory=self.pairs,
+            plugin=Code(self.plugin) if self.plugin else None,
+        )

@@ -12,5 +12,4 @@ def cell(
 ) -> Cell:
     """Run one (α, β), subtracting no two values of J where the objective can avoid it."""
     limits = settings.limits(objective)
-    run = kernel_for(method, objective, limits).run(alpha, beta)
-    return Cell.of(run, method, limits, alpha=alpha, beta=beta, arithmetic="exact")
+    return Cell.of(kernel_for(method, objective, limits), alpha, beta, arithmetic="exact")

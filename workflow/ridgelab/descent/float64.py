@@ -20,7 +20,8 @@ UNCACHED = 20
 
 def lay_out(data: Dataset, spectrum: Spectrum) -> Matrices | None:
     """Lay out the rows that a quadratic no longer holds. Other objectives keep their own."""
-    return float64.matrices(spectrum, data) if data.family.is_quadratic else None
+    is_plain = data.family.is_quadratic and spectrum.operator is None
+    return float64.matrices(spectrum, data) if is_plain else None
 
 
 def cell(
@@ -36,12 +37,12 @@ def cell(
     limits = settings.limits(objective)
     if work:
         limits = limits.within(work // _work_per_epoch(objective, matrices))
-    run = kernel_for(method, float64.rounded(objective, matrices), limits).run(alpha, beta)
-    return Cell.of(run, method, limits, alpha=alpha, beta=beta, arithmetic="float64")
+    kernel = kernel_for(method, float64.rounded(objective, matrices), limits)
+    return Cell.of(kernel, alpha, beta, arithmetic="float64")
 
 
 def _work_per_epoch(objective: Objective, matrices: Matrices | None) -> int:
-    if matrices is None:
-        return UNCOMPILED * objective.entries
+    if matrices is None or objective.is_costly:
+        return UNCOMPILED * max(objective.entries, 1)
     entries = matrices.columns.size
     return UNCACHED * entries if entries > CACHED else entries

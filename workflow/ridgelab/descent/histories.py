@@ -5,6 +5,7 @@ import pandas as pd
 
 from ridgelab.data.dataset import Dataset
 from ridgelab.descent.cell import Cell
+from ridgelab.descent.own_objective import OwnObjective
 from ridgelab.descent.replay import Replay
 from ridgelab.engine.tables import Tables
 from ridgelab.numerics.descent.float64 import Matrices
@@ -38,11 +39,13 @@ def demonstration(
     """Set one cell's history and last coefficients beside the minimiser."""
     history, error = Replay(cell, objective, matrices).history(thin=True)
     ends = objective.coefficients(spectrum, np.array([error, np.zeros(len(error))]))
-    descent, closed_form = data.expanded(ends)
-    gradient = unsettled(spectrum, ends[1], objective.lam) if data.family.is_quadratic else np.nan
-    truth = data.design.truth
+    is_own = isinstance(objective, OwnObjective)
+    descent, closed_form = ends if is_own else data.expanded(ends)
+    is_squared = data.family.is_quadratic and not is_own
+    gradient = unsettled(spectrum, ends[1], objective.lam) if is_squared else np.nan
+    truth = None if is_own else data.design.truth
     weights = {
-        "feature": data.design.features,
+        "feature": objective.names if isinstance(objective, OwnObjective) else data.design.features,
         "descent": descent,
         "closed_form": closed_form if objective.minimiser else np.nan,
         "true_weight": truth.weights if truth else np.nan,

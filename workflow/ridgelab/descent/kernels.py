@@ -5,11 +5,22 @@ The general loop serves any pair. Each row of `KERNELS` is a faster way to the s
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
+from ridgelab.descent.compiling import compiled
 from ridgelab.descent.method import Method
-from ridgelab.numerics.descent import bracketed, exact, float64, history, loop, stepwise
-from ridgelab.numerics.descent.directions import DIRECTIONS, STEEPEST
+from ridgelab.descent.plugins import Watched
+from ridgelab.numerics.descent import (
+    bracketed,
+    counted,
+    directed,
+    exact,
+    float64,
+    history,
+    loop,
+    stepwise,
+)
+from ridgelab.numerics.descent.directions import STEEPEST
 from ridgelab.numerics.descent.float64 import Textbook
 from ridgelab.numerics.descent.glm import GlmObjective
 from ridgelab.numerics.descent.history import Iterates
@@ -35,13 +46,17 @@ class Kernel(Generic[Served]):
     def stages(self, alpha: float, beta: float) -> Iterator[Run]:
         """Run once, and yield stages that keep each epoch's step."""
         limits = self.limits
-        direction = DIRECTIONS[self.method.direction]()
-        goal = limits.goal(self.objective)
+        objective = self.objective
         with self.method.search.running(alpha, beta, limits.initial_step) as search:
             descent = loop.Loop(
-                self.objective, direction, search, goal=goal, min_step=limits.min_step
+                objective,
+                self.method.way(),
+                search,
+                goal=limits.goal(objective),
+                min_step=limits.min_step,
+                misfit=limits.misfit_of(objective),
             )
-            return iter([descent.until(limits.max_epochs)])
+            return iter([descent.until(limits.max_epochs, limits.max_calls)])
 
     def run(self, alpha: float, beta: float) -> Run:
         """Run once, and keep the steps of the first stage."""
@@ -53,7 +68,7 @@ class Kernel(Generic[Served]):
 
     def iterates(self, alpha: float, beta: float, steps: Iterable[Array]) -> Iterates:
         """Take blocks of a run's steps again, rounding as the run did."""
-        return loop.iterates(self.objective, DIRECTIONS[self.method.direction](), steps)
+        return loop.iterates(self.objective, self.method.way(), steps)
 
 
 class _Exact(Kernel[Quadratic]):
@@ -87,6 +102,39 @@ class _Stepwise(Kernel[Quadratic]):
         return stepwise.Batch(
             self.objective, alphas, beta, self.limits, rule=search.name, memory=search.memory
         )
+
+
+class Directed(Kernel[Quadratic]):
+    """Any built-in direction, with a built-in search or a plug-in that compiles."""
+
+    is_compiled = True
+
+    def stages(self, alpha: float, beta: float) -> Iterator[Run]:
+        return iter([self._run(alpha, beta, keep=True)])
+
+    def descend(self, alphas: Sequence[float], beta: float) -> list[Run]:
+        return [self._run(alpha, beta, keep=False) for alpha in alphas]
+
+    def iterates(self, alpha: float, beta: float, steps: Iterable[Array]) -> Iterates:
+        return directed.iterates(self._work(keep=False), steps)
+
+    def _work(self, keep: bool) -> directed.Work:
+        method = self.method
+        return directed.work_for(
+            self.objective, self.limits, method.direction, method.momentum, method.memory, keep
+        )
+
+    def _run(self, alpha: float, beta: float, keep: bool) -> Run:
+        search = self.method.search
+        work = self._work(keep)
+        if search.plugin is None:
+            return directed.built_in(work, self.limits, search.name, search.memory, alpha, beta)
+        own = Watched(search.plugin).made(alpha, beta, self.limits.initial_step)
+        translated: Any = compiled(search.plugin)
+        try:
+            return translated.run(own, self.objective, work)
+        except Exception:  # Python then meets the same fault, and can name its line
+            return Kernel(self.method, self.objective, self.limits).run(alpha, beta)
 
 
 class _Bracketed(Kernel[GlmObjective]):
@@ -136,22 +184,41 @@ KERNELS: list[
     (STEEPEST, ["armijo"], _is_textbook, _Float64),
     (STEEPEST, ANY_SEARCH, _is_textbook, _Float64Replay),
 ]
-"""A direction, some searches, a kind of objective, and their kernel. The first that fits serves."""
+"""A direction, some searches, a kind of objective, and their kernel. The first that fits serves.
+
+`Directed` serves what these do not on a quadratic, and every run that stops by its misfit.
+"""
 
 
 def kernel_for(method: Method, objective: Objective, limits: Limits) -> Kernel[Objective]:
     """Return the fastest way to run a method on an objective."""
-    return _kind(method, objective)(method, objective, limits)
+    return _kind(method, objective, limits.discrepancy)(method, objective, limits)
 
 
 def is_compiled(method: Method, objective: Objective) -> bool:
     """Say whether a method's runs on an objective are spared the general loop."""
-    return _kind(method, objective).is_compiled
+    return _kind(method, objective, discrepancy=False).is_compiled
 
 
-def _kind(method: Method, objective: Objective) -> type[Kernel[Objective]]:
-    for direction, searches, serves, kernel in KERNELS:
+def why_not_compiled(method: Method, objective: Objective) -> str | None:
+    """Say why a user's search runs in Python, where another could have been compiled."""
+    plugin = method.search.plugin
+    if not (plugin and _can_be_directed(method, objective)):
+        return None
+    found = compiled(plugin)
+    return found if isinstance(found, str) else None
+
+
+def _can_be_directed(method: Method, objective: Objective) -> bool:
+    return _is_quadratic(objective) and method.direction in directed.WAYS
+
+
+def _kind(method: Method, objective: Objective, discrepancy: bool) -> type[Kernel[Objective]]:
+    for direction, searches, serves, kernel in () if discrepancy else KERNELS:
         has_search = searches is None or method.search.name in searches
         if direction == method.direction and has_search and serves(objective):
             return kernel
+    is_known = method.search.plugin or method.search.name in counted.RULES
+    if is_known and _can_be_directed(method, objective) and not why_not_compiled(method, objective):
+        return Directed
     return Kernel

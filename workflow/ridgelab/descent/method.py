@@ -3,9 +3,9 @@
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-from ridgelab.descent.plugins import Watched
+from ridgelab.descent.plugins import OwnDirection, Watched
 from ridgelab.engine.fingerprint import Code
-from ridgelab.numerics.descent.directions import STEEPEST
+from ridgelab.numerics.descent.directions import DIRECTIONS, STEEPEST, Direction
 from ridgelab.numerics.descent.line import Search
 from ridgelab.numerics.descent.searches import SEARCHES
 
@@ -32,10 +32,23 @@ class NamedSearch:
 
 @dataclass(frozen=True)
 class Method:
-    """A search, along one of `DIRECTIONS`."""
+    """A search, along one of `DIRECTIONS` or a user's own."""
 
     search: NamedSearch = NamedSearch()
     direction: str = STEEPEST
+
+    momentum: float = 0.9
+    memory: int = 10
+    """What the directions momentum and lbfgs are given."""
+
+    plugin: Code | None = None
+    """The direction's, if it is a user's."""
+
+    def way(self) -> Direction:
+        """Make the direction for one run."""
+        if self.plugin:
+            return OwnDirection(self.plugin)
+        return DIRECTIONS[self.direction](self.momentum, self.memory)
 
 
 ARMIJO = Method()

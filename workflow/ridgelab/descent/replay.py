@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.descent.cell import Cell
-from ridgelab.descent.kernels import Kernel, kernel_for
+from ridgelab.descent.kernels import Directed, Kernel, kernel_for
 from ridgelab.numerics.descent import float64, history
 from ridgelab.numerics.descent.float64 import Matrices
 from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.quadratic import Quadratic
 from ridgelab.numerics.rows import Array
 
 BLOCKS_HELD = 8
@@ -29,6 +30,9 @@ class Replay:
     def kernel(self) -> Kernel[Objective]:
         """The one that ran the cell."""
         objective = self.objective
+        if self.cell.is_directed:
+            assert isinstance(objective, Quadratic)
+            return Directed(self.cell.method, objective, self.cell.limits)
         if self.cell.arithmetic == "float64":
             objective = float64.rounded(objective, self.matrices)
         return kernel_for(self.cell.method, objective, self.cell.limits)

@@ -21,6 +21,7 @@ COLUMNS = {
     "relative_distance": "float64",
     "calls": "int64",
     "search": "str",
+    "direction": "str",
 }
 
 
@@ -56,4 +57,5 @@ def _row(objective: Objective, cell: Cell, mode: str) -> dict[str, Any]:
         "relative_distance": run.distance / (objective.solution_norm or np.nan),
         "calls": run.calls,
         "search": cell.search,
+        "direction": cell.direction,
     }

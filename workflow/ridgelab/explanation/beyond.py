@@ -1,8 +1,9 @@
-"""What holds on the reference problem, as statements to test on a loss that is not quadratic."""
+"""What holds on the reference problem, as statements to test on another loss or direction."""
 
 import numpy as np
+import pandas as pd
 
-from ridgelab.descent.costs import with_costs
+from ridgelab.descent.costs import PAIR, with_costs
 from ridgelab.explanation.verdicts import Evidence, Finding, NotApplicable, some, verdict
 from ridgelab.wording import number
 
@@ -12,7 +13,11 @@ def edge_holds(run: Evidence) -> Finding:
 
     Two cases, in the atlas's epochs: the median cell above the curve is at least twice as fast as
     that below it, and the slower quartile above it is faster than the faster one below."""
-    cells = with_costs(run.of_armijo("atlas")).query("beta >= 0.7")
+    return _edge(run.of_armijo("atlas"))
+
+
+def _edge(atlas: pd.DataFrame) -> Finding:
+    cells = with_costs(atlas).query("beta >= 0.7")
     higher = cells.alpha >= cells.beta / (1 + cells.beta)
     above, below = (some(cells[side], "atlas on both sides").epochs for side in (higher, ~higher))
     if not 0 < above.median() < np.inf:
@@ -44,4 +49,36 @@ def short_ladder_wins(run: Evidence) -> Finding:
     return verdict([2 * best.calls <= grid, best.backtracks <= 2 * best.epochs, mixed]), numbers
 
 
-BEYOND = edge_holds, short_ladder_wins
+def edge_survives(run: Evidence) -> Finding:
+    """Along this direction too, α = β/(1 + β) is the edge of Armijo's slow region, for β ≥ 0.7.
+
+    Two cases, in the atlas's epochs: the median cell above the curve is at least twice as fast as
+    that below it, and the slower quartile above it is faster than the faster one below."""
+    return _edge(_along_the_direction(run, "atlas"))
+
+
+def resonance_survives(run: Evidence) -> Finding:
+    """Along this direction too, Armijo's search is faster with a step near 1/L.
+
+    Two cases, over the pairs that were slid: with a step within 10% of 1/L, at least three in four
+    need fewer epochs than without one, and the median pair is at least 1.2 times as fast."""
+    runs = with_costs(_along_the_direction(run, "resonance"))
+    near = (runs.detuning - 1).abs() <= 0.1
+    on, off = (runs[side].groupby(PAIR).epochs.median() for side in (near, ~near))
+    gains = (off / on).replace([np.inf, 0], np.nan).dropna()
+    some(gains.to_frame(), "pair with converged runs both on and off resonance")
+    numbers = (
+        f"{(gains > 1).sum()} of {len(gains)} pairs are faster, and the median is "
+        f"{number(gains.median(), 2)} times as fast."
+    )
+    return verdict([(gains > 1).mean() >= 0.75, gains.median() >= 1.2]), numbers
+
+
+def _along_the_direction(run: Evidence, name: str) -> pd.DataFrame:
+    if (search := run.tables["descent"].search.iloc[0]) != "armijo":
+        raise NotApplicable(f"grid of plain Armijo, since descent.search is {search}")
+    return run.tables[name]
+
+
+BEYOND = {18: edge_holds, 19: short_ladder_wins}
+DIRECTED = {20: edge_survives, 21: resonance_survives}

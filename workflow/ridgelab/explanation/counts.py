@@ -32,11 +32,14 @@ def counted(runs: list[Run], **settings: list[Any]) -> Counts:
     return Counts(settings | counts)
 
 
-def table(batches: list[Counts], by: list[str], name: str | None = None) -> pd.DataFrame:
+def table(
+    batches: list[Counts], by: list[str], name: str | None = None, direction: str | None = None
+) -> pd.DataFrame:
     """Join batches, whose settings are `by`, in the order of those. `name` is the search's."""
     kinds = {column: KINDS.get(column, "float64") for column in by + COUNTS}
     columns = {
         column: [value for batch in batches for value in batch.columns[column]] for column in kinds
     }
     frame = pd.DataFrame(columns).astype(kinds).sort_values(by, ignore_index=True)
-    return frame.assign(search=name) if name else frame
+    labels = {"search": name, "direction": direction}
+    return frame.assign(**{column: text for column, text in labels.items() if text})

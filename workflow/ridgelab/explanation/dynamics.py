@@ -10,6 +10,7 @@ from ridgelab.descent.cell import Cell
 from ridgelab.descent.costs import LADDERED
 from ridgelab.descent.replay import Replay
 from ridgelab.numerics.descent import dynamics
+from ridgelab.numerics.descent.directions import STEEPEST
 from ridgelab.numerics.descent.float64 import Matrices
 from ridgelab.numerics.descent.objective import Objective
 from ridgelab.numerics.descent.problem import RunSettings
@@ -35,6 +36,7 @@ def constants(objective: Objective, settings: RunSettings) -> pd.DataFrame:
         "above_gap": above,
         "gap_top_l": top,
         "gap_bottom_l": bottom,
+        "stop": "discrepancy" if limits.misfit_of(objective) else "gradient",
     }
     return pd.DataFrame([row])
 
@@ -43,7 +45,8 @@ def table(objective: Objective, matrices: Matrices | None, cells: list[Cell]) ->
     """Make the table `dynamics`: each cell's steps, beside the time that gradient flow needs."""
     spectrum = objective.spectrum
     goal = cells[0].limits.goal(objective)
-    flow_time = dynamics.flow_time(spectrum, goal) if spectrum else np.nan
+    is_flow = cells[0].direction == STEEPEST and not cells[0].limits.discrepancy
+    flow_time = dynamics.flow_time(spectrum, goal) if spectrum and is_flow else np.nan
     lipschitz = spectrum.lipschitz if spectrum else np.nan
     rows = [_explain(Replay(cell, objective, matrices), flow_time, lipschitz) for cell in cells]
     whole = dict.fromkeys(("lowest_rung", "highest_rung", "cycle_length"), "Int64")

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from ridgelab.config.schema import DIRECTIONS, SEARCHES
 from ridgelab.descent.cell import Cell
 from ridgelab.descent.replay import Replay
 from ridgelab.engine.tables import Tables
@@ -35,7 +36,9 @@ def _page_replays(replay: Replay) -> bool:
     """The page's script repeats the compiled kernels that need nothing but the spectrum."""
     spectrum = replay.objective.spectrum
     is_settled = spectrum is not None and spectrum.is_constant
-    return is_settled and replay.cell.arithmetic == "exact" and replay.kernel.is_compiled
+    cell = replay.cell
+    is_built_in = cell.search in SEARCHES and cell.direction in DIRECTIONS
+    return is_settled and is_built_in and cell.arithmetic == "exact" and not cell.limits.discrepancy
 
 
 def _envelope(replay: Replay) -> pd.DataFrame:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from ridgelab.explanation.beyond import BEYOND
+from ridgelab.explanation.beyond import BEYOND, DIRECTED
 from ridgelab.explanation.statements import QUADRATIC, STATEMENTS
 from ridgelab.explanation.verdicts import Evidence, Finding, NotApplicable
+from ridgelab.numerics.descent.directions import STEEPEST
 from ridgelab.ridge.targets import of_first
 
 COLUMNS = ["id", "statement", "criterion", "verdict", "evidence"]
@@ -15,9 +16,13 @@ COLUMNS = ["id", "statement", "criterion", "verdict", "evidence"]
 def table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Make the table `findings`: each statement, its verdict, and the numbers behind that."""
     evidence = Evidence(of_first(tables))
-    judges = STATEMENTS if evidence.is_quadratic else STATEMENTS + BEYOND
+    judges = dict(enumerate(STATEMENTS, 1))
+    if not evidence.is_quadratic:
+        judges |= BEYOND
+    if evidence.direction != STEEPEST:
+        judges |= DIRECTED
     rows = []
-    for number, judge in enumerate(judges, 1):
+    for number, judge in judges.items():
         paragraphs = str(judge.__doc__).split("\n\n")
         statement, criterion = (" ".join(paragraph.split()) for paragraph in paragraphs)
         verdict, numbers = _judged(judge, evidence)

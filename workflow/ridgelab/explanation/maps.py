@@ -8,7 +8,7 @@ import pandas as pd
 
 from ridgelab.descent.costs import PAIR
 from ridgelab.descent.kernels import is_compiled, kernel_for
-from ridgelab.descent.method import ARMIJO, Method
+from ridgelab.descent.method import Method
 from ridgelab.explanation.counts import COUNTS, Counts, counted, table
 from ridgelab.explanation.outlook import is_hopeless
 from ridgelab.numerics.descent.dynamics import detuning
@@ -55,6 +55,7 @@ def atlas_tile(
 def resonance(
     objective: Objective,
     outlook: pd.DataFrame | None,
+    method: Method,
     settings: RunSettings,
     work: int | None,
     alphas: list[float],
@@ -74,7 +75,7 @@ def resonance(
     starts = np.maximum(limits.initial_step * beta**turns, limits.min_step).tolist()
     runs = []
     for start in starts:
-        kernel = kernel_for(ARMIJO, objective, replace(limits, initial_step=start))
+        kernel = kernel_for(method, objective, replace(limits, initial_step=start))
         runs += kernel.descend(alphas, beta)
     return counted(
         runs,
@@ -102,4 +103,4 @@ def search_grids(batches: list[Counts], names: list[str], descent: pd.DataFrame)
     """Make the table `search_grids`: the main grid, and then those of the searches in `names`."""
     own = descent[descent["mode"] == "fixed_tolerance"][[*PAIR, *COUNTS, "search"]]
     others = (table([batch], PAIR, name) for batch, name in zip(batches, names, strict=True))
-    return pd.concat([own, *others], ignore_index=True)
+    return pd.concat([own, *others], ignore_index=True).assign(direction=descent.direction.iloc[0])

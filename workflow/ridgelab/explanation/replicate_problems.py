@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ridgelab.data.dataset import Dataset
+from ridgelab.descent.own_objective import OwnObjective
 from ridgelab.descent.problem import at
 from ridgelab.errors import InputError
 from ridgelab.explanation.replicates import Drawing, replicates
@@ -21,11 +22,14 @@ def pose(
     objective: Objective,
     drawing: Drawing,
     start: float | list[float],
+    noise: float | str,
     first: int,
     last: int,
     thinned: list[Rows | None],
 ) -> dict[int, Objective]:
     """Return the objective of each seed from `first` to `last` that has a minimum."""
+    if isinstance(objective, OwnObjective):  # which is drawn from no data
+        return {}
     if objective.entries // drawing.stride(data) > MOST_ENTRIES:
         return {}
     if objective.is_costly:
@@ -33,5 +37,5 @@ def pose(
     posed = {}
     for seed, drawn in replicates(data, drawing, first, last, thinned):
         with suppress(InputError):
-            posed[seed] = at(drawn.data, drawn.spectrum, objective.lam, start)
+            posed[seed] = at(drawn.data, drawn.spectrum, objective.lam, start, noise)
     return posed

@@ -83,7 +83,8 @@ def _draws(
     if recipe := drawing.recipe:
         for seed in seeds:
             drawn = replace(recipe, seed=seed).draw(drawing.test_fraction, drawing.folds)
-            yield Dataset.holding(*drawn)
+            again = Dataset.holding(*drawn)
+            yield replace(again, design=replace(again.design, operator=data.design.operator))
         return
     pool = thinning.pool(data, drawing.max_rows, thinned)
     units = None if data.units.codes is None else data.units.codes[pool.places]

@@ -52,6 +52,7 @@ def run(
                 baseline.search,
                 goal=goal,
                 min_step=baseline.min_step,
+                misfit=limits.misfit_of(objective),
             )
             outcomes.append(_followed(name, loop, limits.max_epochs))
     return outcomes

@@ -36,11 +36,13 @@ def cells(
     return counts.counted(runs, alpha=alphas, beta=betas)
 
 
-def descent(batches: list[Counts], searches: list[str], points: list[Point]) -> pd.DataFrame:
+def descent(
+    batches: list[Counts], searches: list[str], directions: list[str], points: list[Point]
+) -> pd.DataFrame:
     """Make the table `sweep_descent`."""
     frames = [
-        counts.table([batch], by=["alpha", "beta"], name=search)
-        for batch, search in zip(batches, searches, strict=True)
+        counts.table([batch], by=["alpha", "beta"], name=search, direction=direction)
+        for batch, search, direction in zip(batches, searches, directions, strict=True)
     ]
     return _labelled(frames, points)
 

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridgelab.descent.kernels import Kernel, kernel_for
+from ridgelab.descent.kernels import Kernel, kernel_for, why_not_compiled
 from ridgelab.descent.method import Method
 from ridgelab.descent.plugins import PluginError
+from ridgelab.explanation import margins
 from ridgelab.explanation.budget import Budget, budget_for
 from ridgelab.explanation.spread import SHAKES
 from ridgelab.numerics.descent.dynamics import power_iterations, shaken
 from ridgelab.numerics.descent.objective import Objective
 from ridgelab.numerics.descent.problem import RunSettings
 from ridgelab.numerics.descent.run import Run, Status
-from ridgelab.numerics.descent.tuning import Setting, tune
+from ridgelab.numerics.descent.tuning import Outcome, Setting, tune
 
 COLUMNS = {
     "search": "str",
@@ -41,7 +42,18 @@ COLUMNS = {
     "holdout_seeds": "Int64",
     "status": "str",
     "failure": "str",
+    "direction": "str",
+    "trials_drawn": "Int64",
+    "not_compiled": "str",
+    **dict.fromkeys(margins.COLUMNS, "float64"),
 }
+
+
+NO_SPECTRUM = "Tuning needs L, which is not known, since no minimum with a curvature was found."
+
+MARGIN_CASES = 3
+RUNS_FOR_MARGINS = 60
+"""Margins take about so many times the epochs of one run on each case."""
 
 
 def tuned(
@@ -60,15 +72,21 @@ def tuned(
     posed = {seed: each for batch in batches for seed, each in batch.items()}
     seen = [each for seed, each in posed.items() if seed % 2 == 0][: budget.tuning_cases]
     unseen = [each for seed, each in posed.items() if seed % 2 == 1]
-    tuner = _Tuner(method=method, settings=settings, work=work, budget=budget)
+    names = {"search": method.search.name, "direction": method.direction}
+    if objective.spectrum is None:
+        return names | {"status": "failed", "failure": NO_SPECTRUM}
     try:
-        best, tried = tuner.best(objective, seen, trials)
+        tuner = _Tuner(method, settings, work, budget, is_scaled=method.way().is_scaled)
+        best, drawn, tried = tuner.best(objective, seen, trials)
         found = tuner.on_the_data(objective, best) | tuner.held_out(unseen, best)
+        found |= tuner.margins(objective, unseen, best)
     except PluginError as error:
-        return {"search": method.search.name, "status": "failed", "failure": str(error)}
+        return names | {"status": "failed", "failure": str(error)}
     return {
-        "search": method.search.name,
+        **names,
         **found,
+        "not_compiled": why_not_compiled(method, objective),
+        "trials_drawn": drawn,
         "trials": tried,
         "tuning_seeds": len(seen),
         "holdout_seeds": len(unseen),
@@ -76,11 +94,19 @@ def tuned(
 
 
 def table(outcomes: list[dict[str, Any]]) -> pd.DataFrame:
-    """Make the table `tuned`, and recommend the search with the least held-out median."""
+    """Make the table `tuned`, and recommend the search with the least held-out median.
+
+    Only those are ranked that had the most trials and replicates. The others ran out of budget.
+    """
     frame = pd.DataFrame(outcomes, columns=list(COLUMNS)).astype(COLUMNS)
     cost = frame.holdout_median_calls.fillna(frame.calls.astype(float))
-    cost = cost.where((frame.status == "converged") & (frame.epochs.fillna(0) > 0), np.inf)
-    return frame.assign(recommended=(cost.rank(method="first") == 1) & np.isfinite(cost))
+    effort = frame[["trials_drawn", "tuning_seeds"]].fillna(-1).astype(int)
+    ranked = (effort == effort.max()).all(axis=1) & (frame.status != "failed")
+    is_done = (frame.status == "converged") & (frame.epochs.fillna(0) > 0)
+    cost = cost.where(ranked & is_done, np.inf)
+    return frame.assign(
+        recommended=(cost.rank(method="first") == 1) & np.isfinite(cost), ranked=ranked
+    )
 
 
 @dataclass(frozen=True)
@@ -92,15 +118,45 @@ class _Tuner:
     work: int | None
     budget: Budget
 
-    def best(self, objective: Objective, seen: list[Objective], trials: int) -> tuple[Setting, int]:
-        """Return the best setting on some replicates, or else on the data, and those tried."""
+    is_scaled: bool
+    """Whether a setting's reach is the initial step itself, and not that times L."""
+
+    def best(self, objective: Objective, seen: list[Objective], trials: int) -> Outcome:
+        """Find the best setting on some replicates, or else on the data."""
         cases = seen or [objective]
         plain = Setting(alpha=0.5, beta=0.5, reach=1.0)
         goals = [self._kernel(case, plain).limits.goal(case) for case in cases]
+        return tune(self._counts, cases, goals, trials, self._epochs(objective), self.is_scaled)
+
+    def margins(
+        self, objective: Objective, unseen: list[Objective], best: Setting
+    ) -> dict[str, Any]:
+        """Find how far each setting can move for twice the calls, here and on replicates."""
+        cases = [objective, *unseen][:MARGIN_CASES]
+        runs = [self._counts(case, best) for case in cases]
+        cost = RUNS_FOR_MARGINS * sum(run.epochs for run in runs)
+        if not all(map(math.isfinite, map(_calls, runs))) or cost > self._epochs(objective):
+            return {}
+
+        def is_cheap(setting: Setting) -> bool:
+            pairs = zip(cases, runs, strict=True)
+            return all(
+                _calls(self._counts(case, setting, cap=2 * run.calls)) <= 2 * run.calls
+                for case, run in pairs
+            )
+
+        found = margins.margins(best, is_cheap)
+        for name in ("initial_step_l_low", "initial_step_l_high"):
+            found[name] *= self._per_reach(objective)
+        return found
+
+    def _epochs(self, objective: Objective) -> int:
         epochs = max(objective.affords(self.budget.tuning_work), 1)
-        if self.budget.tuning_epochs:
-            epochs = min(epochs, self.budget.tuning_epochs)
-        return tune(self._counts, cases, goals, trials, epochs)
+        return min(epochs, self.budget.tuning_epochs or epochs)
+
+    def _per_reach(self, objective: Objective) -> float:
+        """Return s·L for a reach of 1."""
+        return objective.spectrum_for("Tuning").lipschitz if self.is_scaled else 1.0
 
     def on_the_data(self, objective: Objective, best: Setting) -> dict[str, Any]:
         """Describe the run of a setting on the main objective."""
@@ -114,7 +170,7 @@ class _Tuner:
             "alpha": best.alpha,
             "beta": best.beta,
             "initial_step": kernel.limits.initial_step,
-            "initial_step_l": best.reach,
+            "initial_step_l": best.reach * self._per_reach(objective),
             "status": run.status,
             "epochs": run.epochs,
             "backtracks": run.backtracks,
@@ -146,7 +202,7 @@ class _Tuner:
         self, objective: Objective, setting: Setting, cap: int | None = None
     ) -> Kernel[Objective]:
         lipschitz = objective.spectrum_for("Tuning").lipschitz
-        step = max(setting.reach / lipschitz, self.settings.min_step)
+        step = max(setting.reach / (1 if self.is_scaled else lipschitz), self.settings.min_step)
         limits = replace(self.settings, initial_step=step).limits(objective, self.work)
         if self.work:
             limits = limits.within(self.budget.tuning_cap)

@@ -9,6 +9,7 @@ import pandas as pd
 from ridgelab.descent.costs import PAIR, after_fixed_epochs, to_tolerance
 from ridgelab.descent.losses import is_least_squares
 from ridgelab.errors import listed
+from ridgelab.numerics.descent.directions import STEEPEST
 from ridgelab.wording import label, pair
 
 Finding = tuple[str, str]
@@ -41,7 +42,16 @@ class Evidence:
         """Return a table, provided that the run's search is plain Armijo."""
         if (search := self.tables["descent"].search.iloc[0]) != "armijo":
             raise NotApplicable(f"grid of plain Armijo, since descent.search is {search}")
+        if self.direction != STEEPEST:
+            raise NotApplicable(
+                f"grid of steepest descent, since its direction is {self.direction}"
+            )
         return self.tables[name]
+
+    @property
+    def direction(self) -> str:
+        """That of the grid."""
+        return self.tables["descent"].direction.iloc[0]
 
     @cached_property
     def fixed(self) -> pd.DataFrame:

@@ -93,10 +93,10 @@ def located(sha256: str) -> SourceFile:
     return _identified[sha256]
 
 
-def holds_truth(npz: Path) -> bool:
-    """Say whether an .npz file has true weights. A damaged one is left for its reader to refuse."""
+def holds(npz: Path, array: str) -> bool:
+    """Say whether an .npz file has an array of a name. Its reader refuses a damaged one."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(npz) as archive:
-        return "w_true.npy" in archive.namelist()
+        return f"{array}.npy" in archive.namelist()
     return False
 
 

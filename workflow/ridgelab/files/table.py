@@ -88,6 +88,9 @@ class Table:
     truth: Truth | None = None
     """A known weight for each of the first columns."""
 
+    operator: Array | None = None
+    """The L of a penalty λ‖Lw‖², if the file has one."""
+
     matrix: SparseRows | None = None
     """Features that are too many to be columns. The first column then numbers their rows."""
 

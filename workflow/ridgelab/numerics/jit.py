@@ -56,6 +56,15 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     A kernel cannot allocate. That turns off reference counting, whose atomic operations would
     otherwise cost as much as the arithmetic.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    return _compiled(function, fastmath=False)
+
+
+def summing(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a kernel whose sums may be taken in any order, and so several terms at a time."""
+    return _compiled(function, fastmath={"reassoc"})
+
+
+def _compiled(function: Callable[..., Any], fastmath: Any) -> Callable[..., Any]:
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, _nrt=False)(function)
     compiled._cache = _Cache(function)
     return compiled

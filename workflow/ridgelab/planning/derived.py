@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ridgelab import families
+from ridgelab.config import plugins
 from ridgelab.config.schema import (
+    CLASSIC_SEARCHES,
     RELATIVE_TOLERANCE,
     SEARCHES,
     Config,
@@ -18,14 +20,17 @@ from ridgelab.config.schema import (
 )
 from ridgelab.config.validate import varied
 from ridgelab.config.values import Range
-from ridgelab.engine.fingerprint import Code
-from ridgelab.files.source import holds_truth
+from ridgelab.files.source import holds
+from ridgelab.planning import methods
 
 ATLAS_TILE = 12
 """Columns of β in one job."""
 SEED_BATCH = 25
 """Replicates in one job."""
 TUNING_SEEDS = 50
+EARLY_STOPPING = 20
+"""That run is so many times as long as one of fixed epochs."""
+
 MAP_WORK = 5_000_000
 REPLICATE_WORK = 25_000_000
 """Epochs times components that one run may spend if its cap is `auto`."""
@@ -50,7 +55,18 @@ def has_truth(config: Config) -> bool:
     """Say whether the true coefficients are known."""
     if not is_table(config):
         return True
-    return config.data.is_matrix and holds_truth(Path(str(config.data.path)).expanduser())
+    return config.data.is_matrix and holds(Path(str(config.data.path)).expanduser(), "w_true")
+
+
+def is_inverse_problem(config: Config) -> bool:
+    """Say whether the data is a test problem, or a user's matrix with its true solution."""
+    return has_truth(config) and not is_synthetic(config) and not config.descent.objective
+
+
+def has_operator(config: Config) -> bool:
+    """Say whether the penalty is on Lw."""
+    in_file = config.data.is_matrix and holds(Path(str(config.data.path)).expanduser(), "L")
+    return bool(config.ridge.operator or in_file)
 
 
 def noise(config: Config) -> float | str | None:
@@ -262,18 +278,9 @@ def unused_by_arithmetic(config: Config) -> list[str]:
     return [] if is_textbook(config) else ["matrices"]
 
 
-def search(config: Config) -> dict[str, Any]:
-    """Return the line search's name and memory, and its code if it is a plug-in."""
-    name = config.descent.search
-    files = (Path(file).expanduser() for file in config.plugins)
-    code = next((Code(f"{file}:Search") for file in files if file.stem == name), None)
-    memory = config.descent.memory if name == "nonmonotone" else 1
-    return {"name": name, "memory": memory, "plugin": code}
-
-
-def plugin(config: Config) -> str:
-    """Name the worker processes that a plug-in runs in, where a timer can interrupt it."""
-    return "" if config.descent.search in SEARCHES else f"the plug-in {config.descent.search}.py"
+def plugin(config: Config) -> bool:
+    """Say whether the method has a user's code, or the objective is a user's."""
+    return bool(methods.workers(config) or config.descent.objective)
 
 
 def is_armijo(config: Config) -> bool:
@@ -284,7 +291,10 @@ def is_armijo(config: Config) -> bool:
 def searches(config: Resolved) -> list[Resolved]:
     """Return a config for each search that is tuned."""
     if config.tuning.trials and not config.searching:
-        names = SEARCHES + [Path(file).stem for file in config.plugins]
+        is_classic = config.descent.direction == methods.STEEPEST
+        built_in = [*(CLASSIC_SEARCHES if is_classic else SEARCHES)]
+        built_in += set(SEARCHES) & {config.descent.search} - set(built_in)
+        names = [*built_in, *plugins.defining(config, plugins.SEARCH)]
         config.searching.extend(varied(config, {"descent.search": name}) for name in names)
     return config.searching
 
@@ -334,12 +344,21 @@ def terms(config: Config, part: str = "descent") -> dict[str, Any]:
         "tolerance": RELATIVE_TOLERANCE if descent.tolerance == "auto" else descent.tolerance,
         "relative": descent.tolerance == "auto",
         "max_work": descent.max_work,
+        "discrepancy": descent.stop == "discrepancy",
     }
 
 
 def fixed_terms(config: Config) -> dict[str, Any]:
     """Return the limits of runs of a fixed number of epochs."""
-    return terms(config) | {"max_epochs": config.descent.epochs, "tolerance": 0, "relative": False}
+    endless = {"tolerance": 0, "relative": False, "discrepancy": False}
+    return terms(config) | endless | {"max_epochs": config.descent.epochs}
+
+
+def early_stopping_terms(config: Config) -> dict[str, Any]:
+    """Return the limits of the one long run that shows an error falling and rising again."""
+    factor = 1 if plugin(config) else EARLY_STOPPING
+    epochs = min(factor * config.descent.epochs, config.descent.max_epochs)
+    return fixed_terms(config) | {"max_epochs": epochs}
 
 
 def work(config: Config, part: str) -> int | None:
@@ -366,7 +385,10 @@ def grid(config: Config) -> list[Member]:
 
 def roundoff_cells(config: Config) -> list[Member]:
     """Return the cells that run in both arithmetics."""
-    alphas = config.roundoff.alphas if is_armijo(config) else []
+    descent = config.descent
+    is_plain = descent.direction == methods.STEEPEST and descent.stop == "gradient"
+    applies = is_armijo(config) and is_plain and not (descent.objective or has_operator(config))
+    alphas = config.roundoff.alphas if applies else []
     return [{"alpha": a, "beta": b} for a in alphas for b in config.descent.betas]
 
 

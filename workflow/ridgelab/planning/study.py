@@ -17,7 +17,7 @@ from ridgelab.engine.loading import load
 from ridgelab.engine.plan import Plan
 from ridgelab.engine.publishing import Publisher, publish
 from ridgelab.errors import InputError
-from ridgelab.planning import derived, sharding
+from ridgelab.planning import derived, methods, sharding
 
 REPORT = "report.html"
 FINDINGS = "tables/findings.parquet"
@@ -97,6 +97,8 @@ class Study:
         def wanted(_: Any) -> list[str]:
             with refusing():
                 paths = self.plan.wanted(self.config, *targets, "every")
+                if "all" in targets and methods.has_suite(self.config):
+                    paths += self.plan.wanted(self.config, "suite")
                 if targets == ("sweep",):
                     paths += self._beside_a_sweep()
             return [str(self.plan.results / path) for path in paths]

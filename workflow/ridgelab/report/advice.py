@@ -8,13 +8,17 @@ import pandas as pd
 from ridgelab.descent.costs import GOALS, PAIR, held_out, to_tolerance, with_costs
 from ridgelab.descent.losses import is_least_squares
 from ridgelab.engine.tables import Tables
-from ridgelab.wording import counted, label, number, pair
+from ridgelab.numerics.descent.directions import STEEPEST
+from ridgelab.wording import capitalised, counted, joined, label, method_label, number, pair
 
 WRONG_TOOL = 5
 """Gradient descent is called the wrong tool if another method is this many times cheaper."""
 
 LITTLE_GAIN = 5
 """Tuning gains little unless the grid's best cell costs this many times as much."""
+
+TIE = 1.1
+"""Searches whose calls differ by no more than this factor are tied."""
 
 WIDE_GAP = 30
 """The ratio of two neighbouring curvatures from which the spectrum has a gap."""
@@ -29,19 +33,97 @@ def of_tuning(tables: Tables) -> Iterator[str]:
             yield "Even when tuned, no search reaches the tolerance reliably within the cap."
         return
     best = tuned[tuned.recommended].iloc[0]
-    yield f"Use {label(best.search)} with {settings(best)}."
-    yield _cost(best, rivals=int((tuned.status != "failed").sum()) - 1)
+    name = method_label(best.direction, best.search)
+    yield f"Use {name}{' with' if best.direction == STEEPEST else ', at'} {settings(best)}."
+    yield " ".join([*_margins(best), *_best_of_any_kind(tables, best)])
+    yield _cost(best, rivals=int(tuned.ranked.sum()) - 1)
+    yield from _rivals(tuned, best)
     yield from _plain_armijo(tuned)
     if "descent" in tables:
         yield _gain(tables, best)
-    yield _finding_lipschitz(best, tables["objective"])
-    yield _why(best, objective)
+    if best.direction != "lbfgs":
+        yield _finding_lipschitz(best, tables["objective"])
+    if best.direction == STEEPEST:
+        yield _why(best, objective)
+
+
+def _margins(best: pd.Series) -> Iterator[str]:
+    if pd.isna(best.alpha_low):
+        yield f"It takes {number(best.calls)} calls. How far that holds was too dear to measure."
+        return
+    first, second = _names(best)
+    steps = (_step(best, each) for each in (best.initial_step_l_low, best.initial_step_l_high))
+    yield (
+        f"It takes {number(best.calls)} calls, and stays within twice that if one setting moves: "
+        f"{first} from {best.alpha_low:.3g} to {best.alpha_high:.3g}, {second} from "
+        f"{best.beta_low:.3g} to {best.beta_high:.3g}, or initial_step from {' to '.join(steps)}."
+    )
+
+
+def _best_of_any_kind(tables: Tables, best: pd.Series) -> Iterator[str]:
+    """Name the cheapest baseline, if it beats the recommended search."""
+    if "solvers" not in tables:
+        return
+    calls = _baseline_calls(tables)
+    if calls.min() >= best.calls:
+        yield "No untuned baseline is cheaper."
+        return
+    is_wrong = best.direction == STEEPEST and best.calls > WRONG_TOOL * calls.min()
+    opening = "But steepest descent is the wrong tool here:" if is_wrong else "But"
+    yield (
+        f"{opening} {label(calls.idxmin())}, untuned, takes {number(calls.min())}, or "
+        f"{number(best.calls / calls.min(), 2)} times fewer."
+    )
+
+
+def _baseline_calls(tables: Tables) -> pd.Series:
+    return with_costs(tables["solvers"].assign(backtracks=0)).set_index("method").calls
+
+
+def _rivals(tuned: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+    """Name the searches that tie with the best, the next one, and those that are not ranked."""
+    others = tuned[tuned.ranked & ~tuned.recommended & (tuned.status == "converged")]
+    measure = "holdout_median_calls" if best.holdout_seeds else "calls"
+    ratios = (others[measure].astype(float) / best[measure]).set_axis(others.search).sort_values()
+    if ties := [label(name) for name in ratios.index[ratios <= TIE]]:
+        yield f"Within {TIE - 1:.0%} of it, and so tied: {joined(ties)}."
+    behind = ratios[(ratios > TIE) & np.isfinite(ratios)]
+    if len(behind):
+        yield f"Next is {label(behind.index[0])}, at {number(behind.iloc[0], 2)} times the calls."
+    if spent := [label(name) for name in tuned.search[~tuned.ranked & (tuned.status != "failed")]]:
+        yield f"Not ranked, since their tuning ran out of budget sooner: {joined(spent)}."
+
+
+def of_suite(ranking: pd.DataFrame) -> Iterator[str]:
+    """Recommend the method that did best on the tuning half, and report it on the other half."""
+    reference = ranking.set_index("method").loc["scipy_lbfgsb"]
+    for best in ranking[ranking.recommended].itertuples():
+        outcome = "fewer than" if best.ratio < 1 else "so it does not beat"
+        yield (
+            f"{capitalised(label(best.method))}, at alpha={best.alpha:g}, beta={best.beta:g} and "
+            f"initial_step={best.initial_step:g}, did best on the tuning problems. It solves "
+            f"{best.solved} of the {best.problems} others, with a geometric mean of "
+            f"{number(best.calls, 3)} calls, {outcome} the {number(reference.calls, 3)} of SciPy's "
+            "L-BFGS-B."
+        )
 
 
 def settings(row: pd.Series) -> str:
     """Write a tuned search's parameters as the config takes them."""
-    first, second = ("c1", "c2") if row.search == "wolfe" else ("alpha", "beta")
-    return f"{first}={row.alpha:g}, {second}={row.beta:g}, initial_step={row.initial_step_l:g}/L"
+    first, second = _names(row)
+    step = _step(row, row.initial_step_l)
+    return f"{first}={row.alpha:g}, {second}={row.beta:g}, initial_step={step}"
+
+
+def _names(row: pd.Series) -> tuple[str, str]:
+    return ("c1", "c2") if row.search in ("wolfe", "interpolating") else ("alpha", "beta")
+
+
+def _step(row: pd.Series, times_l: float) -> str:
+    """Write an initial step. That of L-BFGS does not depend on L."""
+    if row.direction == "lbfgs":
+        return f"{row.initial_step * times_l / row.initial_step_l:.3g}"
+    return f"{float(f'{times_l:.3g}'):g}/L"
 
 
 def _spread(low: float, high: float) -> str:
@@ -53,6 +135,8 @@ def _spread(low: float, high: float) -> str:
 
 def _cost(best: pd.Series, rivals: int) -> str:
     here = f"It takes {number(best.calls)} calls here{_spread(best.calls_low, best.calls_high)}"
+    if not rivals:
+        return f"{here}. No other search was tuned as fully."
     if not best.holdout_seeds:
         return f"{here}, which no other tuned search beats. No replicate confirms that."
     return (
@@ -173,7 +257,7 @@ def _recommended(
     for best, _ in picks:
         goals.setdefault(pair(best.alpha, best.beta), []).append(label(best.goal))
     uses = [f"{cell} for the fewest {' and '.join(some)}" for cell, some in goals.items()]
-    kept = label(cells.search.iloc[0])
+    kept = method_label(cells.direction.iloc[0], cells.search.iloc[0])
     if "objective" in tables:
         kept += f" and s = {number(tables['objective'].initial_step.iloc[0])}"
     yield f"If you must keep {kept}, use {', and '.join(uses)}."
@@ -220,7 +304,9 @@ def _against_the_winner(best: pd.Series, lucky: pd.Series, spread: pd.DataFrame 
 
 
 def _better_tool(tables: Tables, cells: pd.DataFrame) -> Iterator[str]:
-    calls = with_costs(tables["solvers"].assign(backtracks=0)).set_index("method").calls
+    if cells.direction.iloc[0] != STEEPEST:
+        return
+    calls = _baseline_calls(tables)
     costs = {"the grid's best cell": cells.calls.min()}
     if "tuned" in tables and len(done := tables["tuned"].query("status == 'converged'")):
         costs["the cheapest tuned search"] = done.calls.min()

@@ -8,7 +8,7 @@ import pandas as pd
 from ridgelab.engine.tables import Tables
 from ridgelab.families.registry import family_named
 from ridgelab.notes import NOTE
-from ridgelab.report.advice import of_grid, of_tuning
+from ridgelab.report.advice import of_grid, of_suite, of_tuning
 from ridgelab.report.comparison import SAME, each_target
 from ridgelab.report.fit_checks import one_row_decides
 from ridgelab.report.verdict import in_brief, of_penalty, of_scores, selected_of
@@ -37,6 +37,8 @@ def answers(tables: Tables) -> dict[str, list[str]]:
         found["How well does it predict?"] = list(_predictions(tables))
     if "tuned" in tables and "objective" in tables:
         found["Which line search?"] = list(of_tuning(first))
+    if "suite_ranking" in tables:
+        found["Which method, over the suite?"] = list(of_suite(tables["suite_ranking"]))
     if "descent" in tables:
         found["Which (α, β)?"] = list(of_grid(first))
     return {question: sentences for question, sentences in found.items() if sentences}

@@ -63,6 +63,12 @@ FIGURES = {
     "25_solvers": Entry("explanation.solvers:draw", "solvers"),
     "26_solver_histories": Entry("explanation.solvers:histories", "solver_histories"),
     "27_tuned": Entry("explanation.tuned:draw", "tuned objective spectrum", derived.searches),
+    "28_early_stopping": Entry(
+        "explanation.early_stopping:draw",
+        f"early_stopping {PATH} features",
+        derived.is_inverse_problem,
+    ),
+    "suite_profiles": Entry("suite.profiles:draw", "profiles suite_ranking", target="suite"),
     "sweep_maps": _of_a_sweep("explanation.sweep:maps", "sweep_descent"),
     "sweep_costs": _of_a_sweep("explanation.sweep:costs", "sweep_descent"),
     "sweep_lambdas": _of_a_sweep("explanation.sweep:lambdas", "sweep_lambdas"),
@@ -124,5 +130,7 @@ EVIDENCE = {
     17: "23 27",
     18: "20",
     19: "27",
+    20: "20",
+    21: "22",
 }
 """For each finding, how the names of the figures that test it begin."""

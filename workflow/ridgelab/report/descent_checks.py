@@ -16,7 +16,8 @@ STANDARDISING_HELPS = 100
 
 def check(tables: Tables) -> Iterator[Note]:
     """Yield the warnings on whichever tables the run has."""
-    if "descent" in tables:
+    stops_early = "objective" in tables and tables["objective"].stop.iloc[0] != "gradient"
+    if "descent" in tables and not stops_early:
         yield from _far_from_the_solution(_to_tolerance(tables["descent"]))
     if "workload" in tables:
         replicates = tables["workload"].set_index("part").loc["replicates"]
@@ -25,8 +26,12 @@ def check(tables: Tables) -> Iterator[Note]:
     if "outlook" in tables:
         yield from _hopeless(tables)
     if "tuned" in tables:
-        for failure in tables["tuned"].failure.dropna():
+        for failure in tables["tuned"].failure.dropna().unique():
             yield warning("left_untuned", failure=failure)
+        for row in tables["tuned"].dropna(subset="not_compiled").itertuples():
+            yield warning(
+                "not_compiled", search=row.search, reason=row.not_compiled, ranked=bool(row.ranked)
+            )
     for name in RUNS:
         if name in tables:
             runs = _to_tolerance(tables[name])
@@ -115,7 +120,7 @@ def _failed(name: str, runs: pd.DataFrame) -> Iterator[Note]:
     if not stuck.any():
         return
     # There Wolfe's two conditions exclude each other on any parabola.
-    barred = (runs.search == "wolfe") & (runs.beta <= 2 * runs.alpha - 1 + 1e-9)
+    barred = runs.search.isin(["wolfe", "interpolating"]) & (runs.beta <= 2 * runs.alpha - 1 + 1e-9)
     if count := int((stuck & barred).sum()):
         yield warning("wolfe_excludes_every_step", table=name, count=count, total=total)
     if count := int((stuck & ~barred).sum()):

@@ -118,6 +118,7 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         target=place,
         unpenalised=np.flatnonzero(~terms.penalized.repeat(terms.features)).tolist(),
     )
+    is_ours_alone = study.is_sparse or study.has_operator
     parts = _of_a_line(tables, family, unit, sharing) if study.effects == "linear" else {}
     effects = []
     if "effects" in tables:
@@ -145,8 +146,8 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "errors": tables["intervals"].method.iloc[0],
         "plots": model_charts.errors(tables["residuals"], tables["confusion"], family, most_points),
         "worst": model_tables.worst_rows(tables["residuals"]),
-        "python": None if study.is_sparse else recipes.in_scikit_learn(recipe),
-        "r": None if study.is_sparse else recipes.in_glmnet(recipe),
+        "python": None if is_ours_alone else recipes.in_scikit_learn(recipe),
+        "r": None if is_ours_alone else recipes.in_glmnet(recipe),
     }
 
 

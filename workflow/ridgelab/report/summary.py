@@ -12,7 +12,7 @@ from ridgelab.errors import listed
 from ridgelab.families.registry import family_named
 from ridgelab.notes import NOTE, WARNING
 from ridgelab.report import verdict
-from ridgelab.report.advice import of_grid, of_tuning
+from ridgelab.report.advice import of_grid, of_suite, of_tuning
 from ridgelab.report.answers import conditioning
 from ridgelab.report.catalogue import REPORT_READS
 from ridgelab.report.cautions import main_warnings
@@ -28,7 +28,7 @@ MOST_IMPORTANT = 5
 LEAST_WARNINGS = 3
 """So many lines are left for warnings, however long the answers are."""
 
-READ = [*REPORT_READS, "sweep_descent", "columns", "importance", "terms"]
+READ = [*REPORT_READS, "sweep_descent", "suite_ranking", "columns", "importance", "terms"]
 PAGES = ["model.html", "report.html"]
 
 ROUTINE = ["random_split", "categories", "rare_levels"]
@@ -91,8 +91,10 @@ def _answers(every: Tables, present: set[str]) -> Iterator[str]:
         names = [repr(name) for name in ranked.nlargest(MOST_IMPORTANT).index]
         yield f"What matters most? {joined(names)}."
     yield from on_model.text[on_model.code.isin(["try_family", "better_family", "try_curves"])]
-    if "tuned" in tables and "objective" in tables and (advice := next(of_tuning(tables), None)):
-        yield f"Which line search? {advice}"
+    if "tuned" in tables and "objective" in tables and (advice := list(of_tuning(tables))):
+        yield f"Which line search? {' '.join(advice[:2])}"
+    if "suite_ranking" in tables:
+        yield from (f"Which method? {text}" for text in of_suite(tables["suite_ranking"]))
     if "descent" in tables:
         yield f"Which (α, β)? {next(of_grid(tables))}"
     if "sweep_descent" in tables:

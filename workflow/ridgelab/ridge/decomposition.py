@@ -11,7 +11,7 @@ from ridgelab.numerics.linear import gram
 from ridgelab.numerics.linear.collinearity import diagnose_columns
 from ridgelab.numerics.linear.factor import Factor, Factors, by_part, merge, merged_by_part
 from ridgelab.numerics.linear.refinement import refined
-from ridgelab.numerics.linear.spectrum import Spectrum, decompose
+from ridgelab.numerics.linear.spectrum import Spectrum, decompose, under_operator
 from ridgelab.ridge.solvers.iterative import Iterative
 from ridgelab.ridge.solvers.joint import Joint
 from ridgelab.ridge.solvers.newton import Newton
@@ -52,6 +52,8 @@ def decompose_rows(
         unpenalized=data.unpenalized,
         targets=len(data.design.targets),
     )
+    if data.design.operator is not None:
+        spectrum = under_operator(spectrum, data.design.operator)
     spectrum = refined(spectrum, data)
     return Decomposition(spectrum, tuple(factors.folds), _solver_for(data, spectrum, factors))
 

@@ -39,7 +39,7 @@ def forecast(
     """Fit a forecast along the first date in which the rows form a series, if there is one."""
     if isinstance(line.columns, Numbers) or data.units.together or data.reduction:
         return None
-    if data.design.is_sparse:
+    if data.design.is_sparse or data.design.operator is not None:
         return None
     dates = [place for place, column in enumerate(line.columns) if column.part == "trend"]
     if not dates:

@@ -70,7 +70,8 @@ def remarks(
     if data.family.is_joint:
         yield from _on_rare_classes(data, found)
         return
-    if design.is_sparse:  # where a trial of another model would cost as much as this one
+    # Another model would cost as much as a sparse one, or would not have this one's operator.
+    if design.is_sparse or design.operator is not None:
         return
     if not data.family.is_quadratic:
         if fits[0].by_fold or fits[0].criterion.startswith("kfold"):
@@ -101,6 +102,8 @@ def _on_the_model(data: Dataset, found: Assessments) -> Iterator[Note]:
         free = [name for term in design.terms if not term.penalized for name in term.features]
     if free:
         yield note("unpenalised", features=free)
+    if design.operator is not None:
+        yield note("operator", rows=len(design.operator))
     sampled = int(found[0].sampled.sum())
     if sampled < (data.parts >= TEST).sum():
         yield note("sampled", rows=sampled)

@@ -138,6 +138,7 @@ class Census:
             exposure=np.concatenate(self.exposures) if self.exposures else None,
             holes=self.holes,
             matrix=self.table.matrix,
+            operator=self.table.operator,
             separator=self.table.separator,
             marks="".join(sorted(self.schema.marks)),
         )

@@ -10,7 +10,7 @@ from ridgelab.data.parsing.column_types import CATEGORY, DATE, NUMBER, Reading, 
 from ridgelab.data.parsing.profile import Profile, Sighting
 from ridgelab.files.ambiguities import Problems
 
-MOST_CLASSES = 30
+MOST_CLASSES = 50
 """A target with more different texts than this was hardly meant as classes."""
 
 MOST_STEPS = 20

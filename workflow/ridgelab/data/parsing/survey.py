@@ -92,6 +92,7 @@ class Survey:
     key: Key | None = None
     notes: list[Note] = field(default_factory=list)
     truth: Truth | None = None
+    operator: Array | None = None
     exposure: Array | None = None
     holes: list[Holes] = field(default_factory=list)
     pieces: tuple[Piece, ...] = ()

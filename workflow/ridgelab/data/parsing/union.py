@@ -38,6 +38,8 @@ def united(surveys: Sequence[Survey | None], labels: Sequence[str]) -> Survey:
         raise InputError(
             f"{large[0]} is a large sparse matrix, which must be the table's only file."
         )
+    if own := [label for label, survey in filled.items() if survey.operator is not None]:
+        raise InputError(f"{own[0]} holds an operator L, and so must be the table's only file.")
     columns = _columns(filled)
     targets = next(iter(filled.values())).targets
 

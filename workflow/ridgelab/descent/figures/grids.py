@@ -8,10 +8,10 @@ import seaborn as sns
 from matplotlib.colors import Normalize
 
 from ridgelab.charts import Chart, line
+from ridgelab.config.schema import CLASSIC_SEARCHES
 from ridgelab.descent.costs import PAIR, after_fixed_epochs, to_tolerance
 from ridgelab.descent.figures.heat import axis_names, heat_map, titled
 from ridgelab.numerics.descent.loop import NOTHING
-from ridgelab.numerics.descent.searches import SEARCHES
 from ridgelab.wording import label, number, pair
 
 ZERO_DIGITS = 324
@@ -35,7 +35,9 @@ def _progress(descent: pd.DataFrame, objective: pd.DataFrame) -> Progress:
         title = f"Gradient norm after {cells.epochs.max():,} epochs"
         return Progress(cells.assign(score=digits.mask(failed)), title, "−log₁₀ ‖∇J‖")
     # The general loop counts a larger gradient as 0 than the kernels do.
-    zero = ZERO_DIGITS if cells.search.iloc[0] in SEARCHES else -np.log10(NOTHING)
+    first = cells.iloc[0]
+    keeps_exponents = first.search in CLASSIC_SEARCHES and first.direction == "gradient"
+    zero = ZERO_DIGITS if keeps_exponents else -np.log10(NOTHING)
     gained = digits.fillna(zero).mask(failed) + np.log10(objective.first_grad_norm.iloc[0] or 1)
     return Progress(
         cells.assign(score=100 * gained / cells.epochs.where(cells.epochs > 0)),

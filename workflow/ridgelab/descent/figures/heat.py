@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ridgelab.charts import GREY, Chart
 from ridgelab.descent.costs import LADDERED
-from ridgelab.wording import compact, label, number, short
+from ridgelab.wording import compact, label, method_label, number, short
 
 MOST_ANNOTATED = 14
 MOST_ROOMY = 10
@@ -28,16 +28,17 @@ def axis_names(cells: pd.DataFrame) -> dict[str, str]:
     searches = set(cells.search)
     if searches <= {*LADDERED, "adaptive"}:
         return {"xlabel": "β (backtracking factor)", "ylabel": "α (sufficient decrease)"}
-    if searches == {"wolfe"}:
+    if searches <= {"wolfe", "interpolating"}:
         return {"xlabel": "β = c₂ (curvature)", "ylabel": "α = c₁ (sufficient decrease)"}
     return {"xlabel": "β", "ylabel": "α"}
 
 
 def titled(title: str, cells: pd.DataFrame) -> str:
     """Add the search's name to a title, unless it is plain Armijo."""
-    if cells.empty or cells.search.iloc[0] == "armijo":
+    if cells.empty:
         return title
-    return f"{title}, for {short(label(cells.search.iloc[0]), 30)}"
+    name = method_label(cells.iloc[0].get("direction", "gradient"), cells.search.iloc[0])
+    return title if name == label("armijo") else f"{title}, for {short(name, 44)}"
 
 
 def grid_of(cells: pd.DataFrame, column: str) -> pd.DataFrame:

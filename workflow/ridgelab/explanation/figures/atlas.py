@@ -38,7 +38,7 @@ def draw(atlas: pd.DataFrame, objective: pd.DataFrame) -> Chart:
     chart = Chart(
         titled(f"The (α, β) atlas: {side} × {side} runs to the tolerance", cells), 12, 5.9
     )
-    armijo = cells.search.iloc[0] == "armijo"
+    armijo = cells.search.iloc[0] == "armijo" and cells.direction.iloc[0] == "gradient"
     for axes, goal in zip(chart.panels(2), GOALS, strict=True):
         values = grid_of(cells, goal)
         alphas = values.index.to_numpy()[::-1]
@@ -99,7 +99,7 @@ def _caption(cells: pd.DataFrame, flow: float) -> str:
         return text
     best = reached.loc[reached.epochs.idxmin()]
     text += f" Their fewest epochs are {number(best.epochs)}, at {pair(best.alpha, best.beta)}."
-    if best.search != "armijo":
+    if best.search != "armijo" or best.direction != "gradient":
         return text
     fine = cells[cells.beta >= 0.7]
     fast = (fine.epochs < flow / FAST).groupby(fine.alpha >= fine.beta / (1 + fine.beta)).mean()

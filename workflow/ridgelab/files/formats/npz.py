@@ -27,6 +27,8 @@ def open_table(source: SourceFile, request: Request) -> Iterator[Table]:
     name = source.path.name
     with as_format(name, "NumPy's .npz"), np.load(source.path) as arrays:
         is_sparse = {"data", "format", "shape"} <= set(arrays.files)
+        if is_sparse and "L" in arrays.files:
+            raise InputError(f"{name} holds an operator L, which needs a dense X.")
     yield _sparse(source, request) if is_sparse else _dense(source)
 
 
@@ -61,6 +63,7 @@ def _dense(source: SourceFile) -> Table:
         x = arrays["X"]
         y = arrays["y"]
         weights = arrays.get("w_true")
+        operator = arrays.get("L")
         x_type = pa.array(np.empty(0, x.dtype)).type
         y_type = pa.array(np.empty(0, y.dtype)).type
     if x.ndim != 2 or y.ndim not in (1, 2) or len(x) != len(y):
@@ -83,7 +86,18 @@ def _dense(source: SourceFile) -> Table:
             yield min(step, rows - start), partial(cells, slice(start, start + step))
 
     truth = None if weights is None else _truth(name, x, y, weights)
-    return replace(from_batches(pa.schema(fields), batches), truth=truth)
+    return replace(
+        from_batches(pa.schema(fields), batches), truth=truth, operator=_operator(name, operator)
+    )
+
+
+def _operator(name: str, given: Array | None) -> Array | None:
+    if given is None:
+        return None
+    is_matrix = given.ndim == 2 and given.dtype.kind in "biuf"
+    if not (is_matrix and given.any() and (np.abs(given) <= LARGEST).all()):
+        raise InputError(f"In {name}, L must be a matrix of finite real numbers, not all zero.")
+    return given.astype(float)
 
 
 def _truth(name: str, x: Array, y: Array, weights: Array) -> Truth:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ridgelab.numerics.descent.directions import Conjugate, Direction, HeavyBall, Nesterov
+from ridgelab.numerics.descent.directions import Direction
 from ridgelab.numerics.descent.line import Line, Search
 from ridgelab.numerics.descent.objective import HessianSpectrum, Objective
 from ridgelab.numerics.descent.searches import SEARCHES, Wolfe
@@ -36,6 +36,44 @@ class Baseline:
     """A floor is for searches that backtrack. Any other step stands, however short."""
 
 
+class HeavyBall(Direction):
+    """Polyak's momentum, with no safeguard: d = −g + `momentum`·d_previous."""
+
+    last: Array | None = None
+
+    def __init__(self, momentum: float = 0.0) -> None:
+        self.momentum = momentum
+
+    def choose(self, gradient: Array, move: Array | None) -> Array:
+        self.last = -gradient if self.last is None else self.momentum * self.last - gradient
+        return self.last
+
+
+class Conjugate(HeavyBall):
+    """Fletcher and Reeves's momentum: gᵀg over its previous value."""
+
+    squared = 1.0
+
+    def choose(self, gradient: Array, move: Array | None) -> Array:
+        squared = float(gradient @ gradient)
+        self.momentum = squared / self.squared
+        self.squared = squared
+        return super().choose(gradient, move)
+
+
+@dataclass
+class Nesterov(Direction):
+    """Take each gradient ahead of the last point, by `momentum` times the last move."""
+
+    momentum: float
+    last: Array
+
+    def move(self, point: Array) -> Array:
+        ahead = point + self.momentum * (point - self.last)
+        self.last = point
+        return ahead
+
+
 @dataclass(frozen=True)
 class Fixed:
     """The same step in every epoch."""
@@ -52,7 +90,6 @@ class Exact:
 
     def step(self, line: Line, state: None) -> tuple[float, None]:
         """Return that minimum. The product H·d that finds it also updates the gradient."""
-        line.carries_gradient = True
         return line.rate / line.curvature(), None
 
 
@@ -65,6 +102,7 @@ class BarzilaiBorwein:
         """Return that step. The state is the last move, and the gradient before it."""
         if state is None:
             t = line.rate / line.curvature()
+            line.carries_gradient = False  # it takes every gradient anew, on any loss
         else:
             move, previous = state
             t = float(move @ move / (move @ (line.gradient - previous)))

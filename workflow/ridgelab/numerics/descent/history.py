@@ -13,7 +13,7 @@ from ridgelab.numerics.rows import Array
 
 BLOCK = 2048
 LIFT = 2.0**600
-MEASURES = ("epoch", "objective", "gap", "grad_norm", "distance", "step")
+MEASURES = ("epoch", "objective", "gap", "grad_norm", "distance", "step", "true_distance")
 """What a history holds. `gap` is J(w) − J(w*)."""
 
 Iterates = Iterator[tuple[Array, Array, Array]]
@@ -70,7 +70,8 @@ def measured(objective: Objective, iterates: Iterates) -> Iterator[tuple[Array, 
         epochs = start + np.arange(len(steps))
         values, gaps = objective.levels(errors)
         distances = _norms(errors) if objective.minimiser else np.full(len(steps), np.nan)
-        yield np.column_stack([epochs, values, gaps, grad_norms, distances, steps]), errors
+        missed = objective.truth.of(errors) if objective.truth else np.full(len(steps), np.nan)
+        yield np.column_stack([epochs, values, gaps, grad_norms, distances, steps, missed]), errors
         start += len(steps)
 
 

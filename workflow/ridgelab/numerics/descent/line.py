@@ -9,6 +9,9 @@ from ridgelab.numerics.rows import Array
 MOST_CALLS = 250_000
 """Along one line. The longest ladder that a config allows has 100,000 steps."""
 
+LIPSCHITZ_PRICE = 10
+"""The Hessian products that a run pays for L, once. Power iteration takes about so many."""
+
 
 class StepUnderflow(BaseException):
     """A search tried a step below the floor. Its own `except Exception` must not catch this."""
@@ -33,6 +36,11 @@ class Line(ABC):
         self.sloped: list[float] = []
         self.products = 0
         self.carries_gradient = False
+        self.is_scaled = False
+        self.asks_value = False
+        self.asks_lipschitz = False
+        self.here: Any = None
+        """The objective and the point, which the loop gives it."""
 
     def decrease(self, t: float) -> float:
         """Return J(w) − J(w + t·d), for one objective call."""
@@ -46,6 +54,35 @@ class Line(ABC):
         """Return dᵀHd at t = 0, for one product with the Hessian."""
         self.products += 1
         return self._curvature()
+
+    def value(self) -> float:
+        """Return J(w), for one objective call unless the last search has found it."""
+        objective, point = self.here
+        self.asks_value = True
+        return float(objective.value(point))
+
+    def minimum(self) -> float:
+        """Return J(w*), for nothing."""
+        objective, _ = self.here
+        if objective.minimiser is None:
+            raise Misuse("asks for the minimum, which this objective does not give")
+        return float(objective.minimum)
+
+    def gap(self) -> float:
+        """Return J(w) − J(w*) without cancellation, at the price of `value`."""
+        objective, point = self.here
+        self.minimum()
+        self.asks_value = True
+        _, (gap,) = objective.levels(objective.errors(point[None]))
+        return float(gap)
+
+    def lipschitz(self) -> float:
+        """Return L, for LIPSCHITZ_PRICE products in all."""
+        objective, _ = self.here
+        if objective.spectrum is None:
+            raise Misuse("asks for L, which is not known for this objective")
+        self.asks_lipschitz = True
+        return float(objective.spectrum.lipschitz)
 
     def _noted(self, t: float, calls: list[float]) -> bool:
         """Record a call at a step, and say whether it has to be made, which at 0 it has not."""

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ridgelab.numerics.descent.directions import Direction
-from ridgelab.numerics.descent.line import Line, Search, StepUnderflow
-from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.line import LIPSCHITZ_PRICE, Line, Search, StepUnderflow
+from ridgelab.numerics.descent.objective import Misfit, Objective
 from ridgelab.numerics.descent.run import Run, Status
 from ridgelab.numerics.rows import Array
 
@@ -30,25 +30,30 @@ class Loop:
         *,
         goal: float,
         min_step: float,
+        misfit: Misfit | None = None,
     ) -> None:
         self.objective = objective
         self.direction = direction
         self.search = search
         self.goal = max(goal, NOTHING)
         self.min_step = min_step
+        self.misfit = misfit
         self.point = objective.start
+        self.move: Array | None = None
+        self.knows_lipschitz = False
         self.state: Any = None
         self.knows_value = False
         self.steps = array("d")
         self.backtracks = 0
         self.calls = Counter(objective_calls=0, gradient_calls=1, hessian_products=0)
 
-    def until(self, max_epochs: int) -> Run:
-        """Go on to this epoch at most, and return the run so far."""
+    def until(self, max_epochs: int, max_calls: int | None = None) -> Run:
+        """Go on to this epoch, or so many calls, at most, and return the run so far."""
         status = None
         with np.errstate(over="ignore", invalid="ignore"):
             while status is None:
-                status = self._epoch(max_epochs)
+                is_spent = max_calls and self.calls.total() >= max_calls
+                status = self._epoch(0 if is_spent else max_epochs)
             distance = self.objective.distance(self.point)
         norm = self.norm if self.norm > NOTHING else 0.0
         if status == Status.DIVERGED:
@@ -69,15 +74,28 @@ class Loop:
         self.norm = math.sqrt(gradient @ gradient)
         if not self.goal < self.norm < TOO_MUCH:
             return Status.CONVERGED if self.norm <= self.goal else Status.DIVERGED
+        if self.misfit and self.misfit.is_met(self.objective.errors(self.point)):
+            return Status.CONVERGED
         if len(self.steps) >= max_epochs:
             return Status.MAX_EPOCHS
-        way = self.direction.choose(gradient)
+        way = self.direction.choose(gradient, self.move)
         line = self.objective.along(self.point, gradient, way, self.min_step)
+        line.here = self.objective, self.point
+        line.is_scaled = self.direction.is_scaled
         step = self._searched(line)
         self._charge(line, step)
         if step is None:
             return Status.STEP_UNDERFLOW
-        self.point = self.direction.move(self.point + step * way)
+
+        reached = self.point + step * way
+        ahead = self.direction.move(reached)
+        # What the search found out at the step taken serves the next epoch, and is paid once.
+        has_stayed = ahead is reached
+        if not (has_stayed and (step in line.sloped or line.carries_gradient)):
+            self.calls["gradient_calls"] += 1
+        self.knows_value = has_stayed and step in line.valued
+        self.move = ahead - self.point
+        self.point = ahead
         self.steps.append(step)
         return None
 
@@ -89,15 +107,14 @@ class Loop:
         return step if step and step >= self.min_step else None
 
     def _charge(self, line: Line, step: float | None) -> None:
-        """What the search found out at the step taken serves the next epoch, and is paid once."""
         self.calls["objective_calls"] += len(line.valued)
         self.calls["gradient_calls"] += len(line.sloped)
         self.calls["hessian_products"] += line.products
-        if line.valued and not self.knows_value:
+        if (line.valued or line.asks_value) and not self.knows_value:
             self.calls["objective_calls"] += 1
-        if step is not None and step not in line.sloped and not line.carries_gradient:
-            self.calls["gradient_calls"] += 1
-        self.knows_value = step in line.valued
+        if line.asks_lipschitz and not self.knows_lipschitz:
+            self.calls["hessian_products"] += LIPSCHITZ_PRICE
+            self.knows_lipschitz = True
         self.backtracks += len({*line.valued, *line.sloped} - {step})
 
 
@@ -106,6 +123,7 @@ def iterates(
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Take blocks of steps again, rounding as the general loop did."""
     point = objective.start
+    move = None
     for block in steps:
         points = np.empty((len(block), len(point)))
         norms = np.empty(len(block))
@@ -114,5 +132,7 @@ def iterates(
             points[epoch] = point
             norms[epoch] = np.linalg.norm(gradient)
             if not math.isnan(step):  # none is taken from the last iterate
-                point = direction.move(point + step * direction.choose(gradient))
+                ahead = direction.move(point + step * direction.choose(gradient, move))
+                move = ahead - point
+                point = ahead
         yield block, objective.errors(points), norms

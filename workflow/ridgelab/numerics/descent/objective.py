@@ -48,6 +48,40 @@ class HessianSpectrum:
         return float(self.curvature.min())
 
 
+@dataclass(frozen=True, eq=False)
+class TrueDistance:
+    """What turns w − w* into ‖w − w_true‖."""
+
+    miss: Array
+    """w* − w_true."""
+
+    moves: Array | None = None
+    """The coefficients' change for each coordinate. Without it, `miss` is in those coordinates."""
+
+    rest: float = 0.0
+    """The length of what lies outside them."""
+
+    def of(self, errors: Array) -> Array:
+        """Return it for each row of `errors`."""
+        misses = (errors if self.moves is None else errors @ self.moves.T) + self.miss
+        return np.sqrt(np.einsum("ij,ij->i", misses, misses) + self.rest**2)
+
+
+@dataclass(frozen=True, eq=False)
+class Misfit:
+    """The squared error, less its least value, is ‖slopes·(w − w*) + offsets‖²."""
+
+    slopes: Array
+    offsets: Array
+
+    bound: float
+    """The discrepancy principle stops where that is at most this."""
+
+    def is_met(self, errors: Array) -> Array:
+        """Say so, of w − w* or of rows of them."""
+        return np.square(self.slopes * errors + self.offsets).sum(axis=-1) <= self.bound
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Objective(ABC):
     """A function J, and the point from which to descend on it.
@@ -70,6 +104,10 @@ class Objective(ABC):
 
     lam: float = np.nan
     """The penalty, if it has one."""
+
+    truth: TrueDistance | None = None
+    misfit: Misfit | None = None
+    """They are there for a regression whose true weights, or whose noise, is known."""
 
     @abstractmethod
     def value(self, point: Array) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ridgelab.errors import InputError
-from ridgelab.numerics.descent.objective import Objective
+from ridgelab.numerics.descent.objective import Misfit, Objective
 from ridgelab.numerics.descent.run import Run, Status
 from ridgelab.numerics.rows import Array
 
@@ -28,6 +28,21 @@ class Limits:
 
     relative: bool = False
     """Whether the tolerance is a multiple of the first gradient norm."""
+
+    discrepancy: bool = False
+    """Whether a run also ends once the training rows' error is down to the noise."""
+
+    max_calls: int | None = None
+    """The general loop also stops at so many calls."""
+
+    def misfit_of(self, objective: Objective) -> Misfit | None:
+        """Return the test of the discrepancy principle, if a run stops by it."""
+        if self.discrepancy and objective.misfit is None:
+            raise InputError(
+                "descent.stop: discrepancy needs squared error, and a noise that is known or given "
+                "in ridge.noise. With a penalty operator it needs a descent.lambda of 0."
+            )
+        return objective.misfit if self.discrepancy else None
 
     def goal(self, objective: Objective) -> float:
         """Return the gradient norm at which a run has converged."""
@@ -72,6 +87,8 @@ class RunSettings:
     max_work: int | None = None
     """The most entries of data that a run may read."""
 
+    discrepancy: bool = False
+
     def limits(self, objective: Objective, work: int | None = None) -> Limits:
         """Return the limits of runs on one objective, each of which may spend `work`."""
         limits = Limits(
@@ -80,6 +97,7 @@ class RunSettings:
             max_epochs=self.max_epochs,
             tolerance=self.tolerance,
             relative=self.relative,
+            discrepancy=self.discrepancy,
         )
         if self.max_work and objective.entries:
             limits = limits.within(self.max_work // objective.entries)

@@ -7,9 +7,15 @@ import numpy as np
 
 from ridgelab.errors import InputError
 from ridgelab.numerics.descent.line import Line
-from ridgelab.numerics.descent.objective import HessianSpectrum, Minimiser, Objective
+from ridgelab.numerics.descent.objective import (
+    HessianSpectrum,
+    Minimiser,
+    Misfit,
+    Objective,
+    TrueDistance,
+)
 from ridgelab.numerics.linear import ridge
-from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.numerics.linear.spectrum import Spectrum, decompose
 from ridgelab.numerics.rows import Array
 
 WORST_CONDITION = 1e60
@@ -30,6 +36,9 @@ class Quadratic(Objective):
 
     A penalty makes it one more component. Without one it stays where it is.
     """
+
+    own_basis: Array | None = None
+    """V, if it is not that of the features' spectrum, as under a penalty operator."""
 
     @classmethod
     def of(
@@ -71,6 +80,8 @@ class Quadratic(Objective):
         return self.minimum + gaps, gaps
 
     def coefficients(self, features: Spectrum, errors: Array) -> Array:
+        if self.own_basis is not None:
+            features = replace(features, v=self.own_basis, free=0 * features.free)
         within = replace(features, v=self.basis(features.v))
         moving = within.in_original_units(self.minimiser.weights + errors)
         return moving + self.resting / features.scale
@@ -113,6 +124,7 @@ class Parabola(Line):
         return t * self._bend - self.rate
 
     def _curvature(self) -> float:
+        self.carries_gradient = True  # the product H·d also updates the gradient
         return self._bend
 
 
@@ -121,6 +133,8 @@ def quadratic(features: Spectrum, lam: float, start: float | list[float] = 0) ->
 
     `start` has coefficients in original units: one for all features, or one for each.
     """
+    if features.operator is not None:
+        return _under_an_operator(features, lam, start)
     _require_minimum(features, lam)
     curvature = 2 * (features.sigma**2 + lam)
     solution = ridge.components(features, np.array([lam]))[0]
@@ -142,6 +156,54 @@ def quadratic(features: Spectrum, lam: float, start: float | list[float] = 0) ->
     return Quadratic.of(
         curvature, solution, minimum=float(minimum), lam=lam, start=inside, outside=outside
     )
+
+
+def _under_an_operator(features: Spectrum, lam: float, start: float | list[float]) -> Quadratic:
+    """Take the penalty for more rows, √λ·L, so that descent moves the original variables."""
+    if lam < 0:
+        raise InputError("With a penalty operator, descent.lambda must be at least 0.")
+    train = features.train
+    rows = np.sqrt(lam) * np.asarray(features.operator) * features.scale
+    stacked = replace(
+        train, r=np.vstack([train.r, np.pad(rows, [(0, 0), (0, len(features.each))])])
+    )
+    plain = decompose(
+        replace(stacked, rows=train.rows + len(rows)),
+        intercept=features.intercept,
+        standardize=features.standardize,
+        targets=len(features.each),
+        scale=features.scale,
+    )
+    return replace(quadratic(plain, 0.0, start), lam=lam, own_basis=plain.v)
+
+
+def against_the_truth(objective: Quadratic, features: Spectrum, weights: Array) -> Quadratic:
+    """Let it measure each iterate's distance to the true coefficients, in their own units."""
+    v = features.v if objective.own_basis is None else objective.own_basis
+    moves = objective.basis(v) / features.scale[:, None]
+    if (features.scale == 1).all() and not features.unpenalized:  # whose columns are orthonormal
+        # w* may be enormous along weak components, so the difference is taken in each alone.
+        inside = weights @ moves
+        rest = np.linalg.norm(weights - moves @ inside - objective.resting)
+        truth = TrueDistance(objective.minimiser.weights - inside, rest=float(rest))
+    else:
+        (miss,) = objective.coefficients(features, np.zeros((1, len(objective.start)))) - weights
+        truth = TrueDistance(miss, moves=moves)
+    return replace(objective, truth=truth)
+
+
+def against_the_noise(objective: Quadratic, features: Spectrum, noise: float) -> Quadratic:
+    """Let it tell when the training RMSE is down to the noise, if the misfit is diagonal."""
+    if objective.own_basis is not None and objective.lam:
+        return objective
+    sigma = np.sqrt(np.maximum(objective.spectrum.curvature / 2 - objective.lam, 0))
+    slopes = np.where(np.arange(len(sigma)) < features.rank + features.free_rank, sigma, 0)
+    # At the minimum, σ(σw − uᵀy) + λw = 0.
+    offsets = -objective.lam * objective.minimiser.weights / np.where(slopes > 0, slopes, np.inf)
+    penalty = objective.lam * float(np.square(objective.minimiser.weights).sum())
+    least = objective.minimum - penalty - float(offsets @ offsets)
+    bound = noise**2 * features.train.weight - least
+    return replace(objective, misfit=Misfit(slopes, offsets, bound))
 
 
 def _require_minimum(features: Spectrum, lam: float) -> None:

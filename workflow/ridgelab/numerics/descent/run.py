@@ -20,7 +20,7 @@ class Status(StrEnum):
 
 
 STATUSES = list(Status)
-CONVERGED, MAX_EPOCHS, STEP_UNDERFLOW, STALLED = range(4)
+CONVERGED, MAX_EPOCHS, STEP_UNDERFLOW, STALLED, DIVERGED = range(5)
 """Compiled kernels return a status as its position in `STATUSES`."""
 
 

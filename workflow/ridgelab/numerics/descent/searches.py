@@ -1,4 +1,4 @@
-"""The five line searches, each written once for any objective. docs/searches.md has the sources."""
+"""The line searches, each written once for any objective. docs/searches.md has the sources."""
 
 import math
 from collections.abc import Callable
@@ -95,11 +95,69 @@ class Wolfe(Armijo):
         return None, None
 
 
+class Interpolating(Armijo):
+    """The strong Wolfe conditions again, with a guessed first step and interpolated later ones.
+
+    The state is the last epoch's decrease.
+    """
+
+    def step(self, line: Line, state: float | None) -> tuple[float | None, float | None]:
+        t = first_guess(self.initial_step, state or 0.0, line.rate, line.is_scaled)
+        t = max(t, line.min_step)
+        best = gained = other_gained = 0.0
+        best_slope = -line.rate
+        other = math.inf
+        while abs(other - best) > NARROWEST * best:
+            decrease = line.decrease(t)
+            if not (decrease >= self.alpha * t * line.rate and decrease > gained):
+                other = t
+                other_gained = decrease
+            elif abs(slope := line.slope(t)) <= self.beta * line.rate:
+                return t, decrease
+            else:
+                if (slope > 0) == (other > best):
+                    other = best
+                    other_gained = gained
+                further = beyond(best, best_slope, t, slope)
+                best = t
+                gained = decrease
+                best_slope = slope
+            t = (
+                further
+                if other == math.inf
+                else between(best, gained, best_slope, other, other_gained)
+            )
+        return None, None
+
+
+def first_guess(initial_step: float, last_decrease: float, rate: float, is_scaled: bool) -> float:
+    """Return the step of a parabola that falls as far as J last did, or at first a unit one."""
+    if not last_decrease:
+        return min(initial_step, 1.01 / math.sqrt(rate))
+    return initial_step if is_scaled else min(initial_step, 2.02 * last_decrease / rate)
+
+
+def beyond(before: float, slope_before: float, t: float, slope: float) -> float:
+    """Return where the slope would reach 0 if it went on rising, within limits."""
+    if slope <= slope_before:
+        return 10 * t
+    return min(max(t + (t - before) * slope / (slope_before - slope), 1.1 * t), 10 * t)
+
+
+def between(best: float, gained: float, slope: float, other: float, other_gained: float) -> float:
+    """Return the minimum of the parabola through a bracket's ends, kept away from both."""
+    promised = -slope * (other - best)
+    shortfall = promised - (other_gained - gained)
+    share = promised / (2 * shortfall) if 0 < shortfall < math.inf else 0.1
+    return best + min(max(share, 0.1 if best else 0.02), 0.9) * (other - best)
+
+
 SEARCHES: dict[str, Callable[[float, float, float, int], Search]] = {
     "armijo": Armijo,
     "warm": Warm,
     "adaptive": Adaptive,
     "nonmonotone": Nonmonotone,
     "wolfe": Wolfe,
+    "interpolating": Interpolating,
 }
 """Each is made from α, β, the initial step and the memory."""

@@ -47,24 +47,44 @@ Runner = Callable[[Objective, Setting, int | None], Run]
 """Runs a setting, for at most so many epochs."""
 
 
+class Outcome(NamedTuple):
+    """The best setting, how many were drawn before the budget ran out, and how many differed."""
+
+    best: Setting
+    drawn: int
+    tried: int
+
+
 def tune(
-    run: Runner, objectives: list[Objective], goals: list[float], trials: int, epochs: int
-) -> tuple[Setting, int]:
-    """Return the best setting, and how many were tried before `trials` or `epochs` ran out."""
+    run: Runner,
+    objectives: list[Objective],
+    goals: list[float],
+    trials: int,
+    epochs: int,
+    is_scaled: bool = False,
+) -> Outcome:
+    """Draw settings until `trials` or `epochs` run out.
+
+    Along a direction that `is_scaled`, the reach is the initial step itself.
+    """
     random = np.random.RandomState(0)
     race = _Race(run, objectives, goals, random)
     spectra = [objective.spectrum_for("Tuning") for objective in objectives]
     condition = float(np.median([each.lipschitz / each.convexity for each in spectra]))
+    if is_scaled:
+        condition = 1.0
+    drawn = 1
     race.enter(Setting(0.6, 0.6, condition).tidy())
     for trial in range(1, trials):
         if (effort := max(trial / trials, race.spent / epochs)) >= 1:
             break
+        drawn += 1
         if effort < EXPLORING:
             race.enter(_drawn(random, condition).tidy())
         else:
             parent = race.best[random.randint(len(race.best))].setting
             race.enter(_varied(random, parent, 1.2 - effort).tidy())
-    return race.best[0].setting, len(race.tried)
+    return Outcome(race.best[0].setting, drawn, len(race.tried))
 
 
 def _drawn(random: np.random.RandomState, condition: float) -> Setting:

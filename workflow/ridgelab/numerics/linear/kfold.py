@@ -35,7 +35,7 @@ def without_each(
 
 def _gram(spectrum: Spectrum) -> Array | None:
     """Return the training rows' scatter, if they are many columns and far from dependent."""
-    is_simple = spectrum.full_rank and not spectrum.unpenalized
+    is_simple = spectrum.full_rank and not spectrum.unpenalized and spectrum.operator is None
     if is_simple and spectrum.p >= LARGE and spectrum.condition() < SAFE:
         return spectrum.train.r.T @ spectrum.train.r
     return None

@@ -83,7 +83,8 @@ def unsettled(spectrum: Spectrum, slopes: Array, lam: float) -> float:
     z = spectrum.train.r[:, : spectrum.p] / spectrum.scale
     y = spectrum.train.r[:, spectrum.p + spectrum.target]
     w = slopes * spectrum.scale
-    pull = lam * w
+    operator = spectrum.operator
+    pull = lam * (w if operator is None else operator.T @ (operator @ w))
     pull[list(spectrum.unpenalized)] = 0
     terms = np.linalg.norm(np.abs(z).T @ (np.abs(z) @ np.abs(w) + np.abs(y)) + np.abs(pull))
     return float(np.linalg.norm(z.T @ (z @ w - y) + pull) / (terms or 1))
@@ -165,4 +166,11 @@ def _bias_and_variance(spectrum: Spectrum, truth: Truth, lambdas: Array) -> tupl
     directions = spectrum.v.T / spectrum.scale
     expected = filters * (spectrum.v.T @ (truth.weights * spectrum.scale)) @ directions
     variance = np.square(truth.noise * filters / spectrum.sigma) @ np.square(directions).sum(axis=1)
+    if spectrum.operator is not None:  # whose v are not orthonormal, and which leaves some w free
+        signal, unshrunk = np.split(
+            spectrum.from_u @ (truth.weights * spectrum.scale), [spectrum.rank]
+        )
+        free = spectrum.free.T / spectrum.scale
+        expected = filters * signal / spectrum.sigma @ directions + unshrunk @ free
+        variance += truth.noise**2 * np.square(free).sum()
     return np.square(expected - truth.weights).sum(axis=1), variance

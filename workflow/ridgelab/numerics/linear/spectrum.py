@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ridgelab.numerics.linear.factor import Factor
+from ridgelab.numerics.linear.operator import coordinates
 from ridgelab.numerics.linear.rank import above_noise, truncated_svd
 from ridgelab.numerics.rows import Array
 
@@ -41,6 +42,9 @@ class Spectrum:
     free_projections: Array
     target: int = 0
     corrections: Array | None = None
+
+    operator: Array | None = None
+    """The L of a penalty λ‖Lw‖². The SVD is then a generalised one, whose Lv are orthonormal."""
 
     @property
     def projection(self) -> Array:
@@ -114,6 +118,9 @@ class Spectrum:
 
     def refitted(self, train: Factor) -> "Spectrum":
         """Decompose other rows by the same rules, to the eight digits that a score needs."""
+        if self.operator is not None:
+            plain = decompose(train, self.intercept, self.standardize, targets=len(self.residuals))
+            return replace(under_operator(plain, self.operator), target=self.target)
         found = decompose(
             train,
             intercept=self.intercept,
@@ -185,4 +192,33 @@ def decompose(
         unpenalized=unpenalized,
         free=free,
         free_projections=free_projections,
+    )
+
+
+def under_operator(plain: Spectrum, operator: Array) -> Spectrum:
+    """Decompose the same rows for the penalty λ‖Lw‖², where w is on the fitted scale."""
+    train = plain.train
+    p = plain.p
+    penalised, free = coordinates(operator)
+    basis = np.hstack([penalised, free])
+
+    def moved(values: Array) -> Array:
+        return np.concatenate([values[..., :p] / plain.scale @ basis, values[..., p:]], axis=-1)
+
+    found = decompose(
+        replace(train, r=moved(train.r), origin=moved(train.origin), offset=moved(train.offset)),
+        intercept=plain.intercept,
+        standardize=False,
+        unpenalized=range(p, basis.shape[1]),
+        targets=len(plain.residuals),
+    )
+    return replace(
+        found,
+        v=basis @ found.v,
+        free=basis @ found.free,
+        scale=plain.scale,
+        train=train,
+        standardize=plain.standardize,
+        unpenalized=(),
+        operator=operator,
     )

@@ -278,3 +278,8 @@ def rows_taken_as_independent() -> str:
         "The intervals of a sparse fit's coefficients and effects take the rows as independent and "
         "alike in spread, and may be too narrow here. Scores and prediction intervals do not."
     )
+
+
+def operator(rows: int) -> str:
+    """The penalty is not the plain one."""
+    return f"The penalty is λ‖Lw‖², where the operator L has {rows:,} rows."

@@ -151,6 +151,12 @@ def left_untuned(failure: str) -> str:
     return f"{failure} It is left out of the tuning."
 
 
+def not_compiled(search: str, reason: str, ranked: bool) -> str:
+    """A user's search runs in Python."""
+    text = f"The plug-in {search}.py runs in Python, a few hundred times slower, since it {reason}."
+    return text if ranked else f"{text} So its tuning ran out of budget, and it is not ranked."
+
+
 def runs_capped(table: str, count: int, total: int, epochs: int, limits: list[str]) -> str:
     """Some runs used all their epochs. Raising one of the keys in `limits` would help."""
     capped = f"{count:,} of {total:,} {RUNS[table]} were capped at {epochs:,} epochs."

@@ -130,6 +130,8 @@ def _obstacle(data: Dataset) -> str | None:
     width = sum(term.width for term in design.terms if not term.is_sparse)
     if len(design.columns) > MOST_COLUMNS or width > MOST_FEATURES or design.is_large:
         return f"at most {MOST_COLUMNS:,} columns and {MOST_FEATURES:,} levels"
+    if design.operator is not None:
+        return "a penalty with no operator L"
     if rows < FEWEST_ROWS:
         return f"at least {FEWEST_ROWS} training rows"
     if len(np.unique(data.parts[data.parts >= 0])) < 2:

@@ -103,6 +103,10 @@ class Spectral(Solver):
 
     def df_by_feature(self, target: int, estimate: Estimate) -> Array:
         (filters,) = ridge.filter_factors(self.spectrum, np.array([estimate.lam]))
+        spectrum = self.spectrum
+        if spectrum.operator is not None:
+            shares = (spectrum.to_u * spectrum.scale * spectrum.from_u).T
+            return shares @ np.append(filters, np.ones(spectrum.free_rank))
         df = np.square(self.spectrum.v) @ filters
         df[list(self.spectrum.unpenalized)] = 1
         return df

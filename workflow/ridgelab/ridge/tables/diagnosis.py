@@ -59,6 +59,11 @@ def tables(
     fitted = solver.spectrum_at(data, fits[0].ridge)
     plain = solver.spectrum
     spectrum = fitted
+    if design.operator is not None:  # whose spectrum is not that of the features
+        targets = len(design.targets)
+        plain = spectrum = decompose(
+            fitted.train, fitted.intercept, fitted.standardize, (), targets
+        )
     dense = [] if line.is_large else [term for term in line.terms if not term.is_sparse]
     if design.tuning and dense:
         line = replace(line, terms=dense, outcome=design.outcome, notes=design.notes)
@@ -90,6 +95,7 @@ def tables(
         "parameters": json.dumps(asdict(data.family)),
         "fitted_features": design.width,
         "is_sparse": design.is_sparse,
+        "has_operator": design.operator is not None,
     }
     notes = list(data_notes(data, plain))
     criterion = fits[0].criterion

@@ -96,14 +96,15 @@ def _in_other_tools(
         exposure=_weighted_exposure(data) or train.weight,
         target_deviation=float(length / np.sqrt(train.weight)),
     )
+    is_plain = data.design.penalized.all() and data.design.operator is None
     # They scale by the centred deviation, which we do only with an intercept.
-    is_alike = (spectrum.intercept or not standardize) and data.design.penalized.all()
+    is_alike = (spectrum.intercept or not standardize) and is_plain
     nothing = np.full(len(lambdas), np.nan)
     found = data.family.penalties_elsewhere(lambdas if is_alike else nothing, totals)
 
     is_all_scaled = standardize and data.design.standardized.all() and not data.design.tuning
     is_unweighted = train.weight == train.rows
-    if data.family.is_quadratic and is_all_scaled and is_unweighted and data.design.penalized.all():
+    if data.family.is_quadratic and is_all_scaled and is_unweighted and is_plain:
         found["mass_lambda"] = lambdas
     return found
 

@@ -1,0 +1,1 @@
+"""Many methods on many problems, and their performance profiles."""
