@@ -50,7 +50,9 @@ def _offer(name: str, function: Callable[..., float]) -> None:
         return function if getattr(line, "instance_class", None) is Offered else None
 
     typed.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    overload_method(types.BaseNamedTuple, name, jit_options={"_nrt": False})(typed)
+    overload_method(types.BaseNamedTuple, name, jit_options={"_nrt": False, "forceinline": True})(
+        typed
+    )
 
 
 def _decrease(line, t):  # type: ignore[no-untyped-def]
@@ -106,7 +108,7 @@ class Translated:
         reason = ""
         # Counting references costs as much as an epoch, but a search that makes arrays needs it.
         for allocates in (False, True):
-            compile_ = numba.njit(nogil=True, _nrt=allocates)
+            compile_ = numba.njit(nogil=True, forceinline=not allocates, _nrt=allocates)
             found = cls(compile_(_driver(_methods(type(search), compile_)["step"])), numbers)
             try:
                 with warnings.catch_warnings(action="ignore"):
@@ -135,7 +137,8 @@ def _driver(step: Callable[..., Any]) -> Callable[..., None]:
         while directed.begin(work):
             line = directed.line_of(work)
             hidden = line, vectors, minimum, lipschitz
-            offered = Offered(line.rate, vectors[directed.GRADIENT], vectors[directed.WAY], hidden)
+            gradient = vectors[directed.GRADIENT, : work.components]
+            offered = Offered(line.rate, gradient, vectors[directed.WAY, : work.components], hidden)
             search.turns_taken[0] = 0
             answer, state = step(search, offered, state)
             if not directed.finish(work, line, _checked(answer)):
@@ -206,11 +209,15 @@ class _Rewriting(ast.NodeTransformer):
 
     def visit_While(self, node: ast.While) -> ast.While:
         self.generic_visit(node)
-        if not node.orelse:  # Numba loses track of a name that the loop's own test assigns
+        if not node.orelse:
             leave = ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Break()], [])
-            node = ast.While(ast.Constant(True), [leave, *node.body], [])
+            node = ast.While(ast.Constant(True), [*_assigning_first(leave), *node.body], [])
         node.body.insert(0, ast.parse(f"_turn({self.own})").body[0])
         return node
+
+    def visit_If(self, node: ast.If) -> list[ast.stmt]:
+        self.generic_visit(node)
+        return _assigning_first(node)
 
     def visit_Call(self, node: ast.Call) -> ast.Call:
         self.generic_visit(node)
@@ -231,6 +238,29 @@ class _Rewriting(ast.NodeTransformer):
 
     def _is_own(self, node: ast.Attribute) -> bool:
         return isinstance(node.value, ast.Name) and node.value.id == self.own
+
+
+class _Hoisting(ast.NodeTransformer):
+    """Take each := out of an expression, except where it may be skipped."""
+
+    def __init__(self) -> None:
+        self.assignments: list[ast.stmt] = []
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.BoolOp | ast.IfExp | ast.Lambda | ast.comprehension):
+            return node
+        self.generic_visit(node)
+        if not isinstance(node, ast.NamedExpr):
+            return node
+        self.assignments.append(ast.Assign([node.target], node.value))
+        return ast.Name(node.target.id, ast.Load())
+
+
+def _assigning_first(statement: ast.If) -> list[ast.stmt]:
+    """Numba loses track of a name that a test assigns, so the assignment goes before it."""
+    hoisting = _Hoisting()
+    statement.test = hoisting.visit(statement.test)
+    return [*hoisting.assignments, statement]
 
 
 def _reason(error: Exception) -> str:

@@ -56,15 +56,20 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     A kernel cannot allocate. That turns off reference counting, whose atomic operations would
     otherwise cost as much as the arithmetic.
     """
-    return _compiled(function, fastmath=False)
+    return _compiled(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a kernel into each of its callers, since passing its arrays would cost the most."""
+    return _compiled(function, forceinline=True)
 
 
 def summing(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a kernel whose sums may be taken in any order, and so several terms at a time."""
-    return _compiled(function, fastmath={"reassoc"})
+    return _compiled(function, fastmath={"reassoc"}, forceinline=True)
 
 
-def _compiled(function: Callable[..., Any], fastmath: Any) -> Callable[..., Any]:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, _nrt=False)(function)
+def _compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False, **options)(function)
     compiled._cache = _Cache(function)
     return compiled

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ridgelab.numerics.descent import searches
 from ridgelab.numerics.descent.line import MOST_CALLS
 from ridgelab.numerics.descent.searches import NARROWEST, SHARPEST_CUT
-from ridgelab.numerics.jit import kernel
+from ridgelab.numerics.jit import inlined, kernel
 from ridgelab.numerics.rows import Array
 
 RULES = ("armijo", "warm", "adaptive", "nonmonotone", "wolfe", "interpolating")
@@ -42,7 +42,7 @@ class Counted(NamedTuple):
     tried: Array
 
 
-@kernel
+@inlined
 def place_of(line: Counted, t: float) -> int:
     """Return where a step stands in `tried`, or -1."""
     book = line.book
@@ -53,7 +53,7 @@ def place_of(line: Counted, t: float) -> int:
     return -1
 
 
-@kernel
+@inlined
 def _note(line: Counted, t: float, calls: int, mark: int) -> None:
     book = line.book
     if not line.min_step <= t < math.inf or book[calls] == MOST_CALLS:
@@ -73,7 +73,7 @@ def _note(line: Counted, t: float, calls: int, mark: int) -> None:
     book[HIGHEST] = max(book[HIGHEST], t)
 
 
-@kernel
+@inlined
 def decrease(line: Counted, t: float) -> float:
     """Return J(w) − J(w + t·d)."""
     if t != 0:
@@ -81,7 +81,7 @@ def decrease(line: Counted, t: float) -> float:
     return t * (line.rate - t * line.bend / 2)
 
 
-@kernel
+@inlined
 def slope(line: Counted, t: float) -> float:
     """Return dJ/dt."""
     if t != 0:
@@ -89,7 +89,7 @@ def slope(line: Counted, t: float) -> float:
     return t * line.bend - line.rate
 
 
-@kernel
+@inlined
 def step(
     line: Counted, rule: int, settings: tuple[float, ...], state: Array, heights: Array
 ) -> float:

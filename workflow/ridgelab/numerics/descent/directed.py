@@ -37,7 +37,7 @@ from ridgelab.numerics.descent.run import (
     STEP_UNDERFLOW,
     Run,
 )
-from ridgelab.numerics.jit import kernel, summing
+from ridgelab.numerics.jit import inlined, kernel, summing
 from ridgelab.numerics.rows import Array
 
 WAYS = ("gradient", "momentum", "nesterov", "conjugate", "lbfgs")
@@ -52,10 +52,14 @@ SQUARED, RATE, BEND = range(3)
 
 GOING = -1
 
+PADDING = 16
+"""Vectors end in zeros up to a multiple of this, so that no loop has a slow remainder."""
+
 
 class Work(NamedTuple):
     """One run's settings, and the arrays that hold its state."""
 
+    components: int
     way: int
     momentum: float
     memory: int
@@ -83,17 +87,19 @@ def work_for(
 ) -> Work:
     """Lay out a run at its start."""
     pairs = memory if way == "lbfgs" else 0
-    vectors = np.zeros((PAIRS + 2 * pairs, len(objective.start)))
-    vectors[CURVATURE] = objective.spectrum.curvature
-    vectors[POINT] = objective.start
+    count = len(objective.start)
+    vectors = np.zeros((PAIRS + 2 * pairs, count + -count % PADDING))
+    vectors[CURVATURE, :count] = objective.spectrum.curvature
+    vectors[POINT, :count] = objective.start
     bound = math.nan
     if misfit := limits.misfit_of(objective):
-        vectors[FIT_SLOPES] = misfit.slopes
-        vectors[FIT_OFFSETS] = misfit.offsets
+        vectors[FIT_SLOPES, :count] = misfit.slopes
+        vectors[FIT_OFFSETS, :count] = misfit.offsets
         bound = misfit.bound
     counts = np.zeros(HELD + 1, np.int64)
     counts[CALLS] = 1
     return Work(
+        components=count,
         way=WAYS.index(way),
         momentum=float(momentum),
         memory=pairs,
@@ -145,9 +151,13 @@ def built_in(work: Work, limits: Limits, rule: str, memory: int, alpha: float, b
 def iterates(work: Work, steps: Iterable[Array]) -> Iterator[tuple[Array, Array, Array]]:
     """Take blocks of a run's steps again, rounding as the run did."""
     for block in steps:
-        points = np.empty((len(block), work.vectors.shape[1]))
+        points = np.empty((len(block), work.components))
         _retrace(work, np.ascontiguousarray(block, float), points)
-        yield block, points, np.hypot.reduce(points * work.vectors[CURVATURE], axis=1, initial=0)
+        yield (
+            block,
+            points,
+            np.hypot.reduce(points * work.vectors[CURVATURE, : work.components], axis=1, initial=0),
+        )
 
 
 @kernel
@@ -170,7 +180,7 @@ def _retrace(work: Work, steps: Array, points: Array) -> None:
             _advance(work, steps[epoch])
 
 
-@kernel
+@inlined
 def begin(work: Work) -> bool:
     """Choose the epoch's direction, or say that the run ends here."""
     _aim(work)
@@ -188,7 +198,7 @@ def begin(work: Work) -> bool:
     return work.counts[STATUS] == GOING
 
 
-@kernel
+@inlined
 def line_of(work: Work) -> Counted:
     """Return the epoch's line."""
     numbers = work.numbers
@@ -196,7 +206,7 @@ def line_of(work: Work) -> Counted:
     return Counted(numbers[RATE], numbers[BEND], work.min_step, is_scaled, work.book, work.tried)
 
 
-@kernel
+@inlined
 def finish(work: Work, line: Counted, t: float) -> bool:
     """Charge the search's calls as the general loop does, and take its step unless that is 0."""
     book = work.book
@@ -223,15 +233,19 @@ def finish(work: Work, line: Counted, t: float) -> bool:
     return True
 
 
-@kernel
+@inlined
 def _aim(work: Work) -> None:
     """Find the gradient and the direction, and the sums that settle J along it."""
     vectors = work.vectors
     numbers = work.numbers
     width = vectors.shape[1]
     last_squared = numbers[SQUARED]
+    gradient = vectors[GRADIENT]
+    way = vectors[WAY]
+    curvature = vectors[CURVATURE]
+    point = vectors[POINT]
     for i in range(width):
-        vectors[GRADIENT, i] = vectors[CURVATURE, i] * vectors[POINT, i]
+        gradient[i] = curvature[i] * point[i]
 
     is_steepest = work.way in (STEEPEST, NESTEROV) or work.counts[EPOCHS] == 0
     if not is_steepest:
@@ -242,15 +256,15 @@ def _aim(work: Work) -> None:
             if work.way == CONJUGATE:
                 momentum = max(_gain(vectors) / last_squared, 0.0)
             for i in range(width):
-                vectors[WAY, i] = momentum * vectors[WAY, i] - vectors[GRADIENT, i]
+                way[i] = momentum * way[i] - gradient[i]
         numbers[SQUARED], numbers[RATE], numbers[BEND] = _sums(vectors)
     if is_steepest or not numbers[RATE] > 0:
         for i in range(width):
-            vectors[WAY, i] = -vectors[GRADIENT, i]
+            way[i] = -gradient[i]
         numbers[SQUARED], numbers[RATE], numbers[BEND] = _sums(vectors)
 
 
-@kernel
+@inlined
 def _advance(work: Work, t: float) -> bool:
     """Take a step, and say whether the next gradient is wanted where it ends."""
     vectors = work.vectors
@@ -258,8 +272,10 @@ def _advance(work: Work, t: float) -> bool:
     width = vectors.shape[1]
     counts[EPOCHS] += 1
     if work.way in (STEEPEST, MOMENTUM):
+        point = vectors[POINT]
+        way = vectors[WAY]
         for i in range(width):
-            vectors[POINT, i] += t * vectors[WAY, i]
+            point[i] += t * way[i]
         return True
     if work.way != NESTEROV:
         for i in range(width):
@@ -319,7 +335,7 @@ def _two_loops(work: Work) -> None:
         _add_to_way(vectors, PAIRS + slot, scalars[memory + slot] - share)
 
 
-@kernel
+@inlined
 def _add_to_way(vectors: Array, row: int, factor: float) -> None:
     way = vectors[WAY]
     added = vectors[row]
