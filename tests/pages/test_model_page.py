@@ -2,12 +2,14 @@
 
 import io
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import oracles
+import ridgelab
 from helpers import table_study
 from ridgelab.wording import number
 
@@ -42,13 +44,13 @@ def test_it_opens_with_the_answer_and_names_stay_text(study, browse, width):
     assert page.locator("h1").inner_text() == "A model of <i>y in <u>.csv"
     tile = page.locator(".tiles b").first
     assert tile.inner_text() == number(ridge.rmse) and tile.bounding_box()["y"] < 500
-    assert f"λ = {number(ridge['lambda'])}," in page.locator("#answers").inner_text()
+    assert f"λ = {number(ridge['lambda'])}," in page.locator("#penalty").inner_text()
     assert "Row 8 ('<s>007')" in page.locator(".warnings").inner_text()
     assert page.locator("[data-name=rows] td").first.inner_text() == "<s>007"
     assert all(name in page.locator("#dependent").inner_text() for name in NAMES)
     assert set(NAMES[:3]) <= set(page.locator(".ytick text").all_text_contents())
     assert page.locator("main s, main u, h1 i, img").count() == 0
-    assert page.locator(".js-plotly-plot").count() == 5
+    assert page.locator(".js-plotly-plot").count() == 6 + len(NAMES) + 1
     assert not re.search("descent|epoch|armijo", page.locator("body").inner_text(), re.I)
     assert not list(study.results.glob("cache/problem"))
 
@@ -84,7 +86,7 @@ def test_each_target_has_its_own_part(tmp_path, browse):
     for name, rmse in zip(ridge.target, ridge.rmse, strict=True):
         page.select_option("#target", name)
         assert page.locator(".tiles b:visible").first.inner_text() == number(rmse)
-        assert page.locator(".js-plotly-plot:visible").count() == 5
+        assert page.locator("#errors .js-plotly-plot:visible").count() == 2
     assert "predicting the mean for 'z'" in page.locator(".warnings").inner_text()
 
 
@@ -93,3 +95,102 @@ def test_a_very_wide_table_makes_a_small_page(tmp_path, browse):
     np.savez(tmp_path / "wide.npz", X=random.normal(size=(12, 100_000)), y=random.normal(size=12))
     page = browse(table_study(tmp_path, tmp_path / "wide.npz").publish("model.html"))
     assert "of 100,000 rows" in page.locator("[data-name=coefficients]").inner_text()
+
+
+def mixed(family):
+    random = np.random.default_rng(0)
+    rows = 1500
+    table = pd.DataFrame(
+        {
+            "size": random.uniform(0, 3, rows).round(2),
+            "age": np.where(random.random(rows) < 0.1, np.nan, random.normal(size=rows)),
+            "shop": random.choice(["north", "south", "west"], rows),
+            "day": pd.Timestamp("2020-01-01")
+            + pd.to_timedelta(random.integers(900, size=rows), "D"),
+        }
+    )
+    eta = table["size"] * (table.shop == "west") + np.sin(table.day.dt.dayofyear / 58) / 2
+    eta += table["size"] - 2
+    classes = (np.c_[eta, -eta, 0 * eta] + random.gumbel(size=(rows, 3))).argmax(axis=1)
+    table["y"] = {
+        "log": np.exp(eta + random.normal(size=rows) / 5),
+        "two": np.where(classes == 0, "Left", "Stayed"),
+        "three": np.array(["ash", "elm", "oak"])[classes],
+    }[family]
+    return table
+
+
+@pytest.mark.parametrize("effects", ["linear", "pairs"])
+@pytest.mark.parametrize("family", ["log", "two", "three"])
+def test_a_changed_row_gets_the_prediction_of_the_model(tmp_path, browse, family, effects):
+    table = mixed(family)
+    keys = {"transform": "log"} if family == "log" else {}
+    study = table_study(tmp_path, table, config={"ridge": {"effects": effects}}, **keys)
+    model = ridgelab.load_model(study.publish("tables/final_model.parquet"))
+    page = browse(study.publish("model.html"))
+
+    def assert_as_predicted(row):
+        found = model.predictions(row)
+        expected = found.filter(regex="^probability" if family == "three" else "^prediction")
+        assert page.evaluate("outcome.means") == pytest.approx(expected.iloc[0].tolist(), rel=1e-8)
+
+    link = page.locator("[data-name=rows] a").first
+    row = table.iloc[[int(link.inner_text().replace(",", "")) - 1]]
+    link.click()
+    assert_as_predicted(row)
+    fields = page.locator("#one-values label")
+    fields.filter(has_text="size").locator("input").fill("9.5")
+    fields.filter(has_text="age").locator("input").fill("")
+    fields.filter(has_text="shop").locator("select").select_option(label="west")
+    fields.filter(has_text="day").locator("input").fill("2024-02-29T00:00")
+    assert_as_predicted(
+        row.assign(size=9.5, age=np.nan, shop="west", day=pd.Timestamp("2024-02-29"))
+    )
+
+    drivers = page.locator("#drivers li:visible").all_inner_texts()
+    assert drivers[0].startswith("size: from ")
+    subject = {"log": "multiplies y by", "two": "odds of 'Stayed' by 0.", "three": "odds of 'ash'"}
+    assert subject[family] in drivers[0]
+    assert family != "two" or "probability of Stayed" in page.inner_text("[data-name=rows]")
+
+
+def test_an_outlier_does_not_flatten_a_chart_and_no_warning_points_to_a_file(study, browse):
+    page = browse(study.publish("model.html"))
+    low, high = page.evaluate(
+        "[...document.querySelectorAll('#errors .plot')][1].layout.yaxis.range"
+    )
+    assert high - low < 2e6 < (study["residuals"].actual - study["residuals"].predicted).max()
+    assert "Triangles mark the 1 row" in page.inner_text("#errors")
+    assert "Where it errs" in page.inner_text(".warnings")
+    assert "the target's own units" in page.inner_text(".meanings")
+
+
+def test_a_search_finds_bare_digits_and_names_stay_in_view_on_a_phone(study, browse):
+    page = browse(study.publish("model.html"), 375)
+    box = page.locator("[data-name=rows]")
+    name = box.locator("td").first
+    before = name.bounding_box()["x"]
+    box.locator(".scroll").evaluate("scroll => scroll.scrollLeft = 200")
+    assert box.locator(".scroll").evaluate("scroll => scroll.scrollLeft") > 50
+    assert name.bounding_box()["x"] == pytest.approx(before, abs=1)
+
+    actual = box.locator("td").nth(2).inner_text()
+    assert "," in actual
+    box.locator("input").fill(actual.replace(",", ""))
+    (found,) = box.locator("tbody tr:visible").all()
+    assert 0 < found.bounding_box()["y"] - box.locator("input").bounding_box()["y"] < 150
+    with page.expect_download() as download:
+        box.locator("text=Save as CSV").click()
+    assert " 1 of " in download.value.suggested_filename
+
+
+def test_the_command_on_the_page_makes_the_same_model(tmp_path, browse, workflow):
+    config = {"ridge": {"effects": "auto", "linear": ["age"], "level": 0.9}}
+    study = table_study(workflow.folder, mixed("log"), "my table.csv", config, categorical=["shop"])
+    expected = study["final_model"]
+    words = shlex.split(browse(study.publish("model.html")).inner_text(".command"))
+    (workflow.folder / "config.yaml").unlink()
+    workflow.ridgelab(*words[1:], "--results", "again")
+    pd.testing.assert_frame_equal(
+        pd.read_parquet(workflow.folder / "again/tables/final_model.parquet"), expected
+    )

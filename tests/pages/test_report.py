@@ -9,7 +9,8 @@ import pytest
 
 import oracles
 import ridgelab
-from helpers import TINY, merged, table_study
+from helpers import TINY, InProcess, merged, table_study
+from ridgelab.wording import number
 
 pytestmark = pytest.mark.slow
 REPLAYS = """() => maps.filter((each) => each.name == "Grid, to the tolerance").flatMap((each) =>
@@ -95,13 +96,20 @@ def test_another_loss_shows_stored_histories_and_a_sweep_appears(tmp_path, brows
     study = table_study(tmp_path, frame, config=config, family="binomial")
     page = browse(study.publish("report.html"))
     numbers = [int(n) for n in re.findall(r"Figure (\d+)\.", page.inner_text("#figures"))]
-    assert numbers == list(range(1, len(numbers) + 1)) and page.locator("#sweep_maps").count()
+    files = [name.split("/")[1][:2] for name in study.wanted("all") if name.endswith(".png")]
+    assert numbers == list(map(int, files)) and page.locator("nav [href='#sweep_maps']").count()
     page.select_option("#which", "Grid, to the tolerance")
     epochs = cells(page)[0][5]
     assert f"stored history of this cell, over {epochs} epochs" in page.inner_text("#drawn-from")
     page.select_option("#which", "Sweep, descent.lambda = 9")
     swept = study["sweep_descent"].query("`descent.lambda` == 9")
     assert f"cells: {swept.epochs.min():,}," in page.inner_text("#best")
+    assert f"λ = 9, s = 1 and L = {number(swept.lipschitz.iloc[0])}." in page.inner_text(
+        "#about-map"
+    )
+    scale = page.evaluate("[heat.zmin, heat.zmax]")
+    page.select_option("#which", "Sweep, descent.lambda = 1")
+    assert page.evaluate("[heat.zmin, heat.zmax]") == scale
 
 
 def test_it_keeps_a_sheets_width_throughout_a_print(finished, browse):
@@ -115,3 +123,84 @@ def test_it_keeps_a_sheets_width_throughout_a_print(finished, browse):
     page.pdf(format="A4", page_ranges="1")
     assert set(page.evaluate("printed")) == {680}
     assert page.evaluate("document.body.offsetWidth") > 1000
+
+
+def test_kept_cells_keep_their_colours_and_the_address_brings_them_back(finished, browse):
+    page = browse(finished.results / "report.html")
+    page.evaluate("choose(0, 0)")
+    for key in ("Enter", "ArrowRight", "Enter", "ArrowUp", "+"):
+        page.locator("#map").press(key)
+    colours = "Object.fromEntries(compared().map((cell) => [cell.at, cell.colour]))"
+    before = page.evaluate(colours)
+    page.locator("#cells button", has_text="Remove").last.click()
+    assert page.evaluate(colours) == {at: colour for at, colour in before.items() if at != "0"}
+
+    page.select_option("#measure", "calls")
+    page.select_option("#beta", index=3)
+    low, high = page.evaluate("ui.map.layout.xaxis.range")
+    assert low < 0.8 < high < low + 0.3
+    shown = cells(page)
+    page.reload()
+    page.wait_for_selector("html.ready")
+    assert cells(page) == shown
+    assert page.input_value("#measure") == "calls"
+
+
+def test_the_recommendation_is_on_a_map_and_a_differing_curve_is_marked(reference, browse):
+    page = browse(reference.publish("report.html"))
+    best = reference["tuned"].query("recommended").iloc[0]
+    assert "steepest descent is the wrong tool" in page.inner_text("#answers")
+    page.select_option("#search", best.search)
+    page.select_option("#which", "Around the recommended setting")
+    assert cells(page)[0][8] == f"{best.calls:,}"
+    assert page.locator("#map .annotation").count() == 1
+
+    page.select_option("#search", "adaptive")
+    page.select_option("#which", "Grid, to the tolerance")
+    marks = page.evaluate("""() => map.status.slice(0, 18).map((_, at) => {
+        const { run, mark } = cellOf(map, Math.floor(at / 9), at % 9);
+        return [run.epochs == map.epochs[at] && run.backtracks == map.backtracks[at], !mark];
+    })""")
+    assert all(same == unmarked for same, unmarked in marks)
+    assert not all(same for same, _ in marks)
+
+
+def test_figures_link_back_and_are_saved_and_a_phone_shows_a_tapped_cell(finished, browse):
+    page = browse(finished.results / "report.html", 375)
+    figure = page.locator('[id="01_demonstration"]')
+    assert figure.locator("a").first.get_attribute("href") == "#finding-2"
+    with page.expect_download() as download:
+        figure.locator(".save").click()
+    saved = finished.results / "figures" / download.value.suggested_filename
+    assert download.value.path().read_bytes() == saved.read_bytes()
+
+    page.locator("#map").scroll_into_view_if_needed()
+    page.wait_for_timeout(200)
+    page.locator("#map .nsewdrag").click(position={"x": 20, "y": 20}, force=True)
+    page.wait_for_selector("#tip:visible")
+    assert f"epochs: {cells(page)[0][5]}" in page.inner_text("#tip")
+    page.emulate_media(media="print")
+    assert page.locator("#provenance").bounding_box()["height"] < 900
+
+
+@pytest.mark.parametrize("direction", ["momentum", "nesterov", "conjugate", "lbfgs"])
+def test_the_replay_follows_each_direction(finished, browse, direction):
+    page = browse(finished.results / "report.html")
+    components = finished.tables()["components"]
+    for search in ("armijo", "interpolating"):
+        options = {"direction": direction, "search": search, "tolerance": 0, "max_epochs": 15}
+        cell = ridgelab.atlas(components.curvature, components.gradient, [0.2], [0.4], **options)
+        run = page.evaluate(f"replayAlong(problem, '{direction}', '{search}', 0.2, 0.4, 15, 0)")
+        assert (run["epochs"], run["backtracks"]) == (cell.epochs.item(), cell.backtracks.item())
+
+
+def test_a_direction_and_the_suite_are_on_the_page(tmp_path, browse):
+    suite = {"problems": ["shaw", "wood"], "methods": ["lbfgs armijo"]}
+    study = InProcess(
+        tmp_path / "results", TINY, {"descent": {"direction": "lbfgs"}, "suite": suite}
+    )
+    page = browse(study.publish("report.html"))
+    assert cells(page)[0][0] == "L-BFGS with Armijo"
+    assert page.locator("nav [href='#suite_profiles']").count() == 1
+    assert page.locator("#suite_profiles img").count() == 1
+    assert "SciPy's L-BFGS-B" in page.inner_text("#answers")

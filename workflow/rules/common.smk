@@ -1,4 +1,5 @@
 # The words that rules are written in. ridgelab/engine/plan.py explains each.
+from ridgelab.planning import command
 from ridgelab.planning import derived
 from ridgelab.planning import methods
 from ridgelab.planning import sharding

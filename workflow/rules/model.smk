@@ -168,6 +168,22 @@ rule effects_table:
         run_step(input, output, params, wildcards, log)
 
 
+rule examples:
+    """Keep a few rows with the final model's terms, for the page to predict them."""
+    input:
+        **FINAL,
+        assessments=ASSESSMENTS.under(derived.final),
+    output:
+        cached("examples", "examples"),
+    log:
+        logged(),
+    localrule: True
+    params:
+        call="ridge.examples:as_json",
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
 rule identifiers:
     """Find the IDs of the rows that were assessed."""
     input:

@@ -50,7 +50,8 @@ rule model_page:
     input:
         tables=table("scores", "residuals", "model_notes", "intervals", "lambda_choices")
         + table("terms", "importance", "confusion")
-        + made_by(rules.effects_table, when=derived.chooses_effects),
+        + made_by(rules.effects_table),
+        examples=made_by(rules.examples),
         final=table(*MODEL_READS).under(derived.final),
     output:
         report(published("model_page", "model.html", target="model")[0], category="Model"),
@@ -60,6 +61,7 @@ rule model_page:
     params:
         call="report.model_page:render",
         about=setting(origin),
+        command=setting(command.command),
         source=setting(derived.subject),
         library=setting(lambda _: version("plotly")),
         key_only=["library"],
@@ -82,6 +84,7 @@ rule report:
     params:
         call="report.page:render",
         about=setting(described, False),
+        changes=setting(command.changes),
         source=setting(derived.subject),
         library=setting(lambda _: version("plotly")),
         key_only=["library"],

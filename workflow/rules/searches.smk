@@ -49,12 +49,12 @@ rule tuned_table:
     input:
         outcomes=made_by(rules.tune, under=derived.searches),
     output:
-        tables("tuned_table", "tuned"),
+        tables("tuned_table", "tuned", "tuned_map"),
     log:
         logged(),
     localrule: True
     params:
-        call="explanation.tuned:table",
+        call="explanation.tuned:tables",
     run:
         run_step(input, output, params, wildcards, log)
 

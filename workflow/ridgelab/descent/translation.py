@@ -109,7 +109,10 @@ class Translated:
         # Counting references costs as much as an epoch, but a search that makes arrays needs it.
         for allocates in (False, True):
             compile_ = numba.njit(nogil=True, forceinline=not allocates, _nrt=allocates)
-            found = cls(compile_(_driver(_methods(type(search), compile_)["step"])), numbers)
+            step = _methods(type(search), compile_)["step"]
+            # Code that counts references must not take arrays from code that does not.
+            line_of = compile_(directed.line_of.py_func)  # type: ignore[attr-defined]
+            found = cls(compile_(_driver(step, line_of)), numbers)
             try:
                 with warnings.catch_warnings(action="ignore"):
                     arguments = found._arguments(search, objective, work)
@@ -131,11 +134,11 @@ class Translated:
         return self.numbers(*own, np.zeros(1, np.int64)), work, vectors, *known
 
 
-def _driver(step: Callable[..., Any]) -> Callable[..., None]:
+def _driver(step: Callable[..., Any], line_of: Callable[[Work], Counted]) -> Callable[..., None]:
     def drive(search: Any, work: Work, vectors: Array, minimum: float, lipschitz: float) -> None:
         state = None
         while directed.begin(work):
-            line = directed.line_of(work)
+            line = line_of(work)
             hidden = line, vectors, minimum, lipschitz
             gradient = vectors[directed.GRADIENT, : work.components]
             offered = Offered(line.rate, gradient, vectors[directed.WAY, : work.components], hidden)

@@ -18,6 +18,8 @@ from ridgelab.ridge.path import Paths
 
 Point = dict[str, Any]
 
+CONSTANTS = ("lambda", "initial_step", "lipschitz")
+
 
 def cells(
     objective: Objective,
@@ -33,7 +35,13 @@ def cells(
     runs = [cell(*posed, settings, **pair, method=method).run.counts_only() for pair in grid]
     alphas = [pair["alpha"] for pair in grid]
     betas = [pair["beta"] for pair in grid]
-    return counts.counted(runs, alpha=alphas, beta=betas)
+    constants = {
+        "lambda": objective.lam,
+        "initial_step": settings.limits(objective).initial_step,
+        "lipschitz": objective.spectrum.lipschitz if objective.spectrum else np.nan,
+    }
+    repeated = {name: [float(value)] * len(grid) for name, value in constants.items()}
+    return counts.counted(runs, alpha=alphas, beta=betas, **repeated)
 
 
 def descent(
@@ -41,7 +49,9 @@ def descent(
 ) -> pd.DataFrame:
     """Make the table `sweep_descent`."""
     frames = [
-        counts.table([batch], by=["alpha", "beta"], name=search, direction=direction)
+        counts.table([batch], by=["alpha", "beta"], name=search, direction=direction).assign(
+            **{name: batch.columns[name][0] for name in CONSTANTS}
+        )
         for batch, search, direction in zip(batches, searches, directions, strict=True)
     ]
     return _labelled(frames, points)

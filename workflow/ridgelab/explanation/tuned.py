@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgelab.descent.costs import PAIR
 from ridgelab.descent.kernels import Kernel, kernel_for, why_not_compiled
 from ridgelab.descent.method import Method
 from ridgelab.descent.plugins import PluginError
-from ridgelab.explanation import margins
+from ridgelab.engine.tables import Tables
+from ridgelab.explanation import counts, margins
 from ridgelab.explanation.budget import Budget, budget_for
+from ridgelab.explanation.maps import mapped
 from ridgelab.explanation.spread import SHAKES
 from ridgelab.numerics.descent.dynamics import power_iterations, shaken
 from ridgelab.numerics.descent.objective import Objective
@@ -51,6 +54,8 @@ COLUMNS = {
 
 NO_SPECTRUM = "Tuning needs L, which is not known, since no minimum with a curvature was found."
 
+AROUND = (-0.4, -0.2, 0.0, 0.2, 0.4)
+
 MARGIN_CASES = 3
 RUNS_FOR_MARGINS = 60
 """Margins take about so many times the epochs of one run on each case."""
@@ -80,6 +85,7 @@ def tuned(
         best, drawn, tried = tuner.best(objective, seen, trials)
         found = tuner.on_the_data(objective, best) | tuner.held_out(unseen, best)
         found |= tuner.margins(objective, unseen, best)
+        found |= {"around": tuner.around(objective, best, found)}
     except PluginError as error:
         return names | {"status": "failed", "failure": str(error)}
     return {
@@ -91,6 +97,16 @@ def tuned(
         "tuning_seeds": len(seen),
         "holdout_seeds": len(unseen),
     }
+
+
+def tables(outcomes: list[dict[str, Any]]) -> Tables:
+    """Make the table `tuned`, and the map around the setting that it recommends."""
+    frame = table(outcomes)
+    best = next((outcomes[place] for place in np.flatnonzero(frame.recommended)), None)
+    batches = [counts.Counts(best["around"])] if best and best["around"] else []
+    near = counts.table(batches, by=PAIR)
+    names = {name: best[name] if best else "" for name in ("search", "direction")}
+    return {"tuned": frame, "tuned_map": near.assign(**names)}
 
 
 def table(outcomes: list[dict[str, Any]]) -> pd.DataFrame:
@@ -149,6 +165,18 @@ class _Tuner:
         for name in ("initial_step_l_low", "initial_step_l_high"):
             found[name] *= self._per_reach(objective)
         return found
+
+    def around(self, objective: Objective, best: Setting, found: dict[str, Any]) -> dict[str, Any]:
+        """Run a small grid of α and β about a setting, each for up to ten times its calls."""
+        cap = 5 * found["calls"]
+        if found["status"] != Status.CONVERGED or 25 * cap > self._epochs(objective) / 10:
+            return {}
+        alphas, betas = (
+            [float(f"{value + step * min(value, 1 - value):.4g}") for step in AROUND]
+            for value in best[:2]
+        )
+        kernel = self._kernel(objective, best, cap)
+        return mapped(objective, self.method, kernel.limits, alphas, betas).columns
 
     def _epochs(self, objective: Objective) -> int:
         epochs = max(objective.affords(self.budget.tuning_work), 1)

@@ -108,7 +108,18 @@ def _graded(tables: Tables) -> str:
 
 def _penalty(tables: Tables) -> Iterator[str]:
     family = family_named(tables["diagnosis"].family.iloc[0])
-    yield from of_penalty(tables["lambda_choices"], family.other_tools)
+    chosen, *others = of_penalty(tables["lambda_choices"], family.other_tools)
+    trained = selected_of(tables["lambda_choices"])["lambda"]
+    final = tables["scores"]["lambda"].iloc[0] if len(tables.get("scores", ())) else trained
+    if final == trained:
+        yield chosen
+    else:
+        yield f"λ = {number(final)}, chosen on all the rows. The saved model has it."
+        yield (
+            "The rest of this page holds the test rows back, and fewer rows choose another λ, the "
+            f"more so where the error hardly depends on it. There, {chosen}"
+        )
+    yield from others
     if "features" in tables and "model" in tables:
         yield from _distance_from_the_truth(tables)
     if family.is_quadratic:

@@ -92,6 +92,7 @@ REPORT_READS = [
     "scores",
     "model_notes",
     "tuned",
+    "tuned_map",
     "outlook",
     "spread",
     "features",

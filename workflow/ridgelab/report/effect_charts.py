@@ -8,7 +8,7 @@ import pandas as pd
 
 from ridgelab.report.html import rounded
 from ridgelab.report.model_charts import GREY, Json, Plot, axis, plain, spec_of
-from ridgelab.wording import counted, distinct, number
+from ridgelab.wording import counted, distinct, number, short
 
 MOST_BARS = 15
 MOST_COLUMNS = 12
@@ -24,8 +24,24 @@ DIVERGING = [[0, "#de8f05"], [0.5, "#e9ebee"], [1, BLUE]]
 class Scale:
     """How effects are shown: as they are added, or as the factors that they multiply by."""
 
-    title: str
+    subject: str
+    """What an effect moves, such as "price" or "the odds of 'yes'"."""
+
     is_factor: bool
+
+    @property
+    def title(self) -> str:
+        """That of an axis."""
+        return plain(f"{'factor' if self.is_factor else 'effect'} on {short(self.subject, 26)}")
+
+    def change(self, effect: float) -> str:
+        """Say what a difference of effects does to the subject."""
+        way = "raises" if effect > 0 else "lowers"
+        if not self.is_factor:
+            return f"it {way} {self.subject} by {number(abs(effect), 3)}"
+        if abs(effect) > np.log(2):
+            return f"it multiplies {self.subject} by {number(np.exp(min(effect, 700)), 2)}"
+        return f"it {way} {self.subject} by {number(100 * abs(np.expm1(effect)), 2)}%"
 
     def shown(self, effects: pd.Series) -> list[float]:
         """Turn effects on the fitted scale into the values to draw."""
@@ -59,7 +75,7 @@ def importance(table: pd.DataFrame, unit: str) -> Plot:
     if len(table) > len(top):
         caption += f" These are the first {len(top)} of {len(table):,}."
     layout = spec_of([bars], axis("importance"), axis("", type="category"))
-    return Plot("Which columns matter most", caption, layout, height=110 + 22 * len(top))
+    return Plot("How much each column matters", caption, layout, height=110 + 22 * len(top))
 
 
 def effects(
@@ -116,13 +132,22 @@ def _curve(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
         )
     layout = spec_of(
         traces,
-        axis(plain(name)),
+        axis(plain(name), **_where_to_look(known)),
         scale.axis(known),
         showlegend=False,
         shapes=scale.neutral("y"),
         yaxis2={"overlaying": "y", "range": [0, 1], "visible": False},
     )
     return Plot(name, caption, layout, height=280)
+
+
+def _where_to_look(rows: pd.DataFrame) -> Json:
+    """Use a logarithmic axis if most rows would otherwise crowd its left end."""
+    median = rows.value.iloc[
+        min(rows.rows.cumsum().searchsorted(rows.rows.sum() / 2), len(rows) - 1)
+    ]
+    is_crowded = rows.value.min() > 0 and rows.value.max() > 20 * median
+    return {"type": "log", "dtick": 1} if is_crowded else {}
 
 
 def _where_rows_lie(rows: pd.DataFrame) -> Json:

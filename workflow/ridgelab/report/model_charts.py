@@ -10,7 +10,7 @@ import pandas as pd
 
 from ridgelab.families.family import Family
 from ridgelab.report.html import rounded
-from ridgelab.wording import distinct, label, number, printable, short
+from ridgelab.wording import counted, distinct, label, number, printable, short
 
 Json: TypeAlias = dict[str, Any]
 
@@ -190,7 +190,11 @@ def penalty(path: pd.DataFrame, chosen: pd.Series, log: bool) -> Plot:
 
 
 def errors(
-    residuals: pd.DataFrame, confusion: pd.DataFrame, family: Family, most: int = MOST_POINTS
+    residuals: pd.DataFrame,
+    confusion: pd.DataFrame,
+    family: Family,
+    most: int = MOST_POINTS,
+    log: bool = False,
 ) -> list[Plot]:
     """Show each row's prediction out of sample, in about `most` points at most."""
     rows = residuals.dropna(subset="predicted")
@@ -206,7 +210,7 @@ def errors(
     stride = math.ceil(len(rows) / most)
     worst = rows.error_share.rank(ascending=False, method="first") <= ALWAYS_SHOWN
     shown = rows[(np.arange(len(rows)) % stride == 0) | worst]
-    return [_against_actual(shown, is_thinned=stride > 1), _residuals(shown, family)]
+    return [_against_actual(shown, stride > 1, log), _residuals(shown, family, log)]
 
 
 def _dots(rows: pd.DataFrame, heights: Any) -> Json:
@@ -224,25 +228,61 @@ def _dots(rows: pd.DataFrame, heights: Any) -> Json:
     }
 
 
-def _against_actual(rows: pd.DataFrame, is_thinned: bool) -> Plot:
+def _against_actual(rows: pd.DataFrame, is_thinned: bool, log: bool) -> Plot:
     diagonal = _diagonal(*rounded([rows.actual.min(), rows.actual.max()]))
-    spec = spec_of([_dots(rows, rows.actual)], axis("predicted"), axis("actual"), shapes=diagonal)
     caption = "Each row is predicted by a fit that has not seen it."
     if is_thinned:
         caption += f" Shown are {len(rows):,} rows, the worst among them."
-    return Plot("Predicted against actual", caption, spec)
+    if log:
+        x, y = (axis(name, type="log") for name in ("predicted", "actual"))
+        spec = spec_of([_dots(rows, rows.actual)], x, y, shapes=diagonal)
+        return Plot("Predicted against actual", caption, spec)
+    return _framed(
+        "Predicted against actual", caption, rows, rows.actual.to_numpy(), "actual", diagonal
+    )
 
 
-def _residuals(rows: pd.DataFrame, family: Family) -> Plot:
+def _residuals(rows: pd.DataFrame, family: Family, log: bool) -> Plot:
     with np.errstate(divide="ignore"):
         eta = family.link(rows.predicted.to_numpy())
     misses = family.residuals(eta, rows.actual.to_numpy())
     name = "actual − predicted"
-    if not family.is_quadratic:
+    if log:
+        misses = np.log(rows.actual.to_numpy() / eta)
+        name = "log(actual / predicted)"
+    elif not family.is_quadratic:
         name = f"({name}) / expected spread"
-    spec = spec_of([_dots(rows, misses)], axis("predicted"), axis(name))
     caption = "A curve suggests an effect that is not linear, and a funnel errors of unequal size."
-    return Plot("Residuals", caption, spec)
+    return _framed("Residuals", caption, rows, misses, name, shapes=[])
+
+
+def _framed(
+    title: str, caption: str, rows: pd.DataFrame, heights: np.ndarray, name: str, shapes: list[Json]
+) -> Plot:
+    """Draw rows against their predictions. One that would flatten the rest is drawn at the edge."""
+    across, up = (_fenced(values) for values in (rows.predicted.to_numpy(), heights))
+    is_out = (across != rows.predicted.to_numpy()) | (up != heights)
+    traces = [_dots(rows[~is_out], heights[~is_out])]
+    if is_out.any():
+        edge = _dots(rows[is_out].assign(predicted=across[is_out]), up[is_out])
+        true = zip(edge["hovertext"], rows.predicted[is_out], heights[is_out], strict=True)
+        texts = [f"{text}: really at ({number(x)}, {number(y)})" for text, x, y in true]
+        marker = {"symbol": "triangle-up", "size": 9, "color": "#d55e00"}
+        traces.append(edge | {"hovertext": texts, "hoverinfo": "text", "marker": marker})
+        caption += f" Triangles mark the {counted(int(is_out.sum()), 'row')} beyond the chart."
+    x, y = (axis(text, range=_padded(own)) for text, own in (("predicted", across), (name, up)))
+    return Plot(title, caption, spec_of(traces, x, y, shapes=shapes, showlegend=False))
+
+
+def _fenced(values: np.ndarray) -> np.ndarray:
+    low, high = np.quantile(values, [0.03, 0.97], method="nearest")
+    reach = 1.5 * (high - low)
+    return values.clip(low - reach, high + reach) if reach else values
+
+
+def _padded(values: np.ndarray) -> list[float]:
+    margin = 0.05 * (np.ptp(values) or 1)
+    return [float(values.min() - margin), float(values.max() + margin)]
 
 
 def _calibration(rows: pd.DataFrame, yes: str) -> Plot:

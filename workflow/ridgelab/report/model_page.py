@@ -15,16 +15,39 @@ from ridgelab.report import effect_charts, html, model_charts, model_tables, rec
 from ridgelab.report.answers import conditioning
 from ridgelab.report.cautions import main_warnings
 from ridgelab.report.comparison import headline
+from ridgelab.report.drivers import drivers
 from ridgelab.report.fit_checks import one_row_decides
 from ridgelab.report.notes.sentences import sentence
 from ridgelab.ridge.targets import of_target
-from ridgelab.wording import capitalised, digits_of, number, short
+from ridgelab.vocabulary import Vocabulary, speaking
+from ridgelab.wording import capitalised, digits_of, number
 
 TEMPLATE = Path(__file__).with_name("model_page_assets") / "model.html"
 MOST_TARGETS = 12
 
 MOST_SHARING_POINTS = 4
 """Beyond so many targets, each one's charts are not thinned further."""
+
+
+class _OnThePage(Vocabulary):
+    def table(self, name: str) -> str:
+        return "“Where it errs”, below," if name == "residuals" else f"the run's table {name}"
+
+
+ON_THE_PAGE = _OnThePage()
+
+MEANINGS = {
+    "Typical error (RMSE)": "the size of a usual miss, in the target's own units",
+    "Variance explained (R²)": "the share of the target's variance, in its own units: 0 is no "
+    "better than the mean, and 1 is perfect",
+    "Mean deviance": "the error that the fit minimises, for each row; lower is better",
+    "Log loss": "half the deviance; 0 is certain and right",
+    "Accuracy": "the share of the rows whose own class is the likeliest",
+    "Brier score": "the mean squared error of the probabilities",
+    "AUC": "the chance of ranking two rows of different classes rightly; 0.5 is guessing",
+    "Dispersion": "the target's variance, over what the family gives it at 1",
+    "Calibration slope": "1 if the predictions are as bold as they should be, and less if bolder",
+}
 
 
 class Tile(NamedTuple):
@@ -34,9 +57,24 @@ class Tile(NamedTuple):
     value: str
     interval: str = ""
 
+    @property
+    def meaning(self) -> str:
+        """What it measures, in plain words."""
+        return MEANINGS.get(self.name, "")
 
-def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) -> str:
-    """Write the page. `final` has the tables that the same rules make from all the rows."""
+
+def render(
+    about: dict[str, Any],
+    source: str,
+    tables: Tables,
+    final: Tables,
+    command: str = "",
+    examples: str = "null",
+) -> str:
+    """Write the page. `final` has the tables that the same rules make from all the rows.
+
+    `examples` is JSON, from which the page's script predicts some rows.
+    """
     tables = tables | final | {"trained_choices": tables["lambda_choices"]}
     study = tables["diagnosis"].iloc[0]
     family = family_named(study.family, **json.loads(study.parameters))
@@ -53,7 +91,7 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
         overview = model_tables.scores("targets", ridge, family)
 
     inflated = model_tables.inflated(tables["features"])
-    worries = main_warnings(tables).text.tolist()
+    worries = _reworded(main_warnings(tables))
     if inflated.total:
         note = warning("inflated_features", count=inflated.total, total=len(tables["features"]))
         worries.append(sentence(note))
@@ -67,6 +105,8 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
         TEMPLATE,
         about,
         source=source,
+        command=command,
+        examples=json.loads(examples),
         study=study.to_dict(),
         family=family,
         introduction=data_notes.text[data_notes.code == "family"].tolist(),
@@ -83,6 +123,13 @@ def render(about: dict[str, Any], source: str, tables: Tables, final: Tables) ->
         conditioning=list(conditioning(of_target(tables, names[0]))),
         inflated=inflated,
     )
+
+
+def _reworded(notes: pd.DataFrame) -> list[str]:
+    """Word notes for a reader who has only the page."""
+    with speaking(ON_THE_PAGE):
+        pairs = zip(notes.code, notes.fields, strict=True)
+        return [sentence(warning(code, **json.loads(fields))) for code, fields in pairs]
 
 
 def _subjects(notes: pd.DataFrame) -> list[str]:
@@ -120,11 +167,9 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
     )
     is_ours_alone = study.is_sparse or study.has_operator
     parts = _of_a_line(tables, family, unit, sharing) if study.effects == "linear" else {}
+    scale = _scale(tables, family)
     effects = []
-    if "effects" in tables:
-        factor = study.target if is_log else family.words.factor
-        title = f"factor on {factor}" if factor else f"effect on {study.target}"
-        scale = effect_charts.Scale(model_charts.plain(short(title, 40)), is_factor=bool(factor))
+    if len(tables.get("effects", ())):
         effects = list(
             effect_charts.effects(tables["effects"], tables["importance"], scale, sharing)
         )
@@ -132,6 +177,8 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "name": study.target,
         "importance": effect_charts.importance(tables["importance"], unit),
         "effects": effects,
+        "drivers": list(drivers(tables["effects"], tables["importance"], scale)) if effects else [],
+        "scale": scale,
         "terms": model_tables.terms(terms),
         "headline": _headline(
             scores, not tables["confusion"].empty, judged=not one_row_decides(tables, study.target)
@@ -144,11 +191,34 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "scores": model_tables.scores("scores", scores, family),
         "unit": unit,
         "errors": tables["intervals"].method.iloc[0],
-        "plots": model_charts.errors(tables["residuals"], tables["confusion"], family, most_points),
-        "worst": model_tables.worst_rows(tables["residuals"]),
+        "plots": model_charts.errors(
+            tables["residuals"], tables["confusion"], family, most_points, is_log
+        ),
+        "worst": model_tables.worst_rows(
+            tables["residuals"], tables["confusion"].predicted[:2].tolist()
+        ),
         "python": None if is_ours_alone else recipes.in_scikit_learn(recipe),
         "r": None if is_ours_alone else recipes.in_glmnet(recipe),
     }
+
+
+def _scale(tables: Tables, family: Family) -> effect_charts.Scale:
+    """Name what effects move, by the names of the target and of its classes."""
+    study = tables["diagnosis"].iloc[0]
+    classes = tables["confusion"].predicted
+    if family.is_joint:
+        name = next(
+            name
+            for name in sorted(classes, key=len, reverse=True)
+            if study.target.endswith(f"={name}")
+        )
+        return effect_charts.Scale(f"the odds of {name!r}", is_factor=True)
+    if family.has_classes:
+        name = repr(classes.iloc[1]) if len(classes) else study.target
+        return effect_charts.Scale(f"the odds of {name}", is_factor=True)
+    return effect_charts.Scale(
+        study.target, study["transform"] == "log" or bool(family.words.factor)
+    )
 
 
 def _of_a_line(tables: Tables, family: Family, unit: str, sharing: int) -> dict[str, Any]:
@@ -157,13 +227,18 @@ def _of_a_line(tables: Tables, family: Family, unit: str, sharing: int) -> dict[
     chosen = verdict.selected_of(choices)
     path = tables["lambda_path"]
     is_log = tables["diagnosis"]["transform"].iloc[0] == "log"
+    ratio = (
+        "odds ratio" if family.has_classes else "factor" if is_log or family.words.factor else ""
+    )
     estimates = model_tables.effects(tables["intervals"], tables["features"])
     return {
         "largest": model_charts.coefficients(estimates, unit),
         "paths": model_charts.paths(
             tables["ridge_trace"], estimates, path, float(chosen["lambda"])
         ),
-        "coefficients": model_tables.coefficients(estimates, family, html.MOST_ROWS // sharing),
+        "coefficients": model_tables.coefficients(
+            estimates, family, html.MOST_ROWS // sharing, ratio
+        ),
         "curve": model_charts.penalty(path, chosen, is_log),
         "criteria": model_tables.criteria(choices),
     }
@@ -199,9 +274,8 @@ def _tiles(ridge: pd.Series, has_classes: bool) -> list[Tile]:
     for column, (_, name) in verdict.MEASURES.items():
         if pd.isna(ridge.get(column)):
             continue
-        if (
-            column == "log_loss" and "log_loss_lower" not in ridge and has_classes
-        ):  # it is half the deviance, and so has an interval
+        is_half_the_deviance = column == "log_loss" and "log_loss_lower" not in ridge
+        if is_half_the_deviance and has_classes:
             tiles.append(with_interval(capitalised(name), "deviance", factor=0.5))
         elif f"{column}_lower" in ridge:
             tiles.append(with_interval(capitalised(name), column, digits=3))

@@ -1,5 +1,6 @@
 """The tables of the model's page, each with its headings."""
 
+import numpy as np
 import pandas as pd
 
 from ridgelab.families.family import Family
@@ -63,13 +64,18 @@ def effects(intervals: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("standardised", key=abs, ascending=False, na_position="first")
 
 
-def coefficients(table: pd.DataFrame, family: Family, most: int) -> Table:
-    """Show the first rows of `effects`."""
+def coefficients(table: pd.DataFrame, family: Family, most: int, ratio: str) -> Table:
+    """Show the first rows of `effects`. Any `ratio` names the exponential of a coefficient."""
+    if ratio:
+        table = table.assign(
+            ratio=np.exp(table.estimate.clip(upper=700)).where(table.deviation.notna())
+        )
     headings = {
         "feature": "feature",
         "estimate": "coefficient",
         "lower": "from",
         "upper": "to",
+        "ratio": ratio,
         "standardised": "standardised",
         "low": "std. from",
         "high": "std. to",
@@ -97,8 +103,8 @@ def criteria(choices: pd.DataFrame) -> Table:
     return tabulated("criteria", choices.dropna(subset="lambda"), headings, labelled=["criterion"])
 
 
-def worst_rows(residuals: pd.DataFrame) -> Table:
-    """Show the rows with the largest errors or leverage."""
+def worst_rows(residuals: pd.DataFrame, classes: list[str]) -> Table:
+    """Show the rows with the largest errors or leverage. Two `classes` get their names."""
     levers = residuals.leverage.rank(ascending=False, method="first") <= MOST_LEVERS
     misses = residuals.error_share.rank(ascending=False, method="first") <= MOST_MISSES
     rows = residuals[levers | misses].sort_values("error_share", ascending=False)
@@ -107,7 +113,11 @@ def worst_rows(residuals: pd.DataFrame) -> Table:
         "row": "row",
         "actual": "actual",
         "predicted": "predicted",
-        "percent": "% of all error",
+        "probability": "probability of the actual",
+        "percent": "% of the fit's error",
         "leverage": "leverage",
     }
+    if classes and "probability" not in rows:
+        rows = rows.assign(actual=rows.actual.map(dict(enumerate(classes))))
+        headings["predicted"] = f"probability of {classes[1]}"
     return tabulated("rows", rows.assign(percent=100 * rows.error_share), headings)

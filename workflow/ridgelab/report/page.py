@@ -28,6 +28,19 @@ CELL = {
     "calls": "calls",
 }
 SHOWN = {
+    "suite_ranking": (
+        "The suite's methods, on its held-out problems",
+        {
+            "method": "method",
+            "alpha": "α",
+            "beta": "β",
+            "initial_step": "s",
+            "solved": "solved",
+            "calls": "geometric mean of calls",
+            "ratio": "over L-BFGS-B's",
+            "recommended": "best on the tuning half",
+        },
+    ),
     "tuned": (
         "Each search at its tuned settings",
         {
@@ -36,6 +49,8 @@ SHOWN = {
             **CELL,
             "holdout_median_calls": "median held-out calls",
             "holdout_worst_calls": "worst",
+            "trials_drawn": "trials",
+            "ranked": "ranked",
         },
     ),
     "recommendation": (
@@ -99,9 +114,18 @@ SHOWN = {
 
 
 def render(
-    about: dict[str, Any], source: str, tables: Tables, figures: list[dict[str, Any]]
+    about: dict[str, Any],
+    source: str,
+    tables: Tables,
+    figures: list[dict[str, Any]],
+    changes: dict[str, Any],
 ) -> str:
-    """Write the page. Each of the `figures` is what `drawing.render` keeps for a page."""
+    """Write the page. Each of the `figures` is what `drawing.render` keeps for a page.
+
+    `changes` has the config's keys that differ from their defaults.
+    """
+    figures = [figure | {"number": _number(figure["name"])} for figure in figures]
+    findings = _with_figures(tables["findings"], figures)
     first = of_first(tables)
     config = about["config"]
     objective = tables["objective"].iloc[0]
@@ -121,18 +145,35 @@ def render(
         tables=[
             (title, html.tabulated(name, first[name], headings, labelled=CODES))
             for name, (title, headings) in SHOWN.items()
+            if name in first
         ],
         figures=figures,
-        findings=_with_figures(tables["findings"], figures),
+        findings=findings,
+        tested_by=_tested_by(findings),
+        changes=changes,
+        has_sweep="sweep_descent" in tables,
+        has_suite="suite_ranking" in tables,
         config=spelt(_without_folders(config)),
     )
 
 
+def _number(name: str) -> str:
+    """Call a figure what its file is called: 7 for 07_gradient_map, or else its whole name."""
+    return str(int(name[:2])) if name[:2].isdigit() else name
+
+
+def _tested_by(findings: list[dict[str, Any]]) -> dict[str, list[int]]:
+    """Return, for each figure's name, the findings that it tests."""
+    found: dict[str, list[int]] = {}
+    for finding in findings:
+        for _, name in finding["figures"] if finding["verdict"] != "not_applicable" else ():
+            found.setdefault(name, []).append(finding["id"])
+    return found
+
+
 def _with_figures(findings: pd.DataFrame, figures: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Give each finding the number on the page, and the name, of the figures that test it."""
-    by_prefix = {
-        figure["name"][:2]: (place, figure["name"]) for place, figure in enumerate(figures, 1)
-    }
+    """Give each finding the number and the name of the figures that test it."""
+    by_prefix = {figure["name"][:2]: (figure["number"], figure["name"]) for figure in figures}
     rows = findings.to_dict("records")
     for row in rows:
         prefixes = EVIDENCE[row["id"]].split()

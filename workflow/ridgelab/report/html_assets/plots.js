@@ -25,8 +25,8 @@ function draw(box) {
     },
   };
   const size = { width: box.offsetWidth, height: box.offsetHeight };
-  const modeBarButtons = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d"]];
-  return Plotly.react(box, data, { uirevision: true, ...layout, ...size, template }, { displaylogo: false, modeBarButtons });
+  const modeBarButtons = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]];
+  return Plotly.react(box, data, { uirevision: true, ...layout, ...size, template }, { displaylogo: false, modeBarButtons, toImageButtonOptions: { filename: box.ariaLabel?.slice(0, 60), scale: 2 } });
 }
 
 const drawAll = () => Promise.all([...charts.keys()].map(draw));

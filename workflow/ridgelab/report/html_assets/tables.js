@@ -8,6 +8,9 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+// 15361 finds 15,361.
+const bare = (text) => text.toLowerCase().replace(/(?<=\d),(?=\d)/g, "");
+
 function valueOf(cell) {
   return "v" in cell.dataset ? Number(cell.dataset.v.replace("inf", "Infinity")) : cell.textContent;
 }
@@ -23,21 +26,22 @@ function enliven(box) {
   const { tHead: head, tBodies: [body] } = box.querySelector("table");
   const { name, total } = box.dataset;
   const count = (n) => Number(n).toLocaleString("en");
-  const search = element("input", { type: "search", placeholder: "Search", ariaLabel: `Search ${name}`, oninput: show });
+  const search = element("input", { type: "search", autocomplete: "off", placeholder: "Search", ariaLabel: `Search ${name}`, oninput: show });
   const more = element("button", { type: "button", onclick: () => { whole = !whole; show(); } });
   const status = element("span", { className: "quiet", role: "status" });
   let whole = false, found = [];
 
   function show() {
-    const rows = [...body.rows], wanted = search.value.toLowerCase();
+    const rows = [...body.rows], wanted = bare(search.value);
     const most = whole ? Infinity : root.classList.contains("paper") ? PRINTED_ROWS : FIRST_ROWS;
-    found = rows.filter((row) => [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(wanted)));
+    found = rows.filter((row) => [...row.cells].some((cell) => bare(cell.textContent).includes(wanted)));
     const shown = new Set(found.slice(0, most));
     for (const row of rows) row.hidden = !shown.has(row);
     more.hidden = found.length <= FIRST_ROWS;
     more.textContent = whole ? "Show fewer" : "Show all";
-    const held = rows.length < total ? ` The page holds the first ${count(rows.length)}.` : "";
-    status.textContent = shown.size < total ? `${count(shown.size)} of ${count(total)} rows.${held}` : "";
+    const held = rows.length < total ? ` The page holds the first ${count(rows.length)}, and the run's tables have the rest.` : "";
+    const cut = root.classList.contains("paper") && shown.size < found.length ? " The page on screen has more." : "";
+    status.textContent = shown.size < total ? `${count(shown.size)} of ${count(total)} rows.${held}${cut}` : "";
   }
 
   function sort(heading) {
@@ -54,14 +58,16 @@ function enliven(box) {
 
   function save() {
     const href = URL.createObjectURL(new Blob([asCsv([head.rows[0], ...found])], { type: "text/csv" }));
-    element("a", { href, download: `${name}.csv` }).click();
+    element("a", { href, download: found.length < total ? `${name}, ${found.length} of ${total} rows.csv` : `${name}.csv` }).click();
   }
 
   for (const heading of head.rows[0].cells) {
     heading.replaceChildren(element("button", { type: "button", onclick: () => sort(heading) }, heading.textContent));
   }
   const saving = element("button", { type: "button", onclick: save }, "Save as CSV");
-  box.append(element("div", { className: "controls" }, search, saving, more, status));
+  // The box stands above the rows, so that it does not move as they are filtered.
+  box.prepend(element("div", { className: "controls screen" }, search, saving));
+  box.append(element("div", { className: "controls" }, more, status));
   addEventListener("restyle", show);
   new MutationObserver(show).observe(body, { childList: true });
   show();

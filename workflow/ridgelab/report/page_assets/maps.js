@@ -12,7 +12,7 @@ const MEASURES = {
 const spelt = (value) => (Number.isInteger(value) ? value.toLocaleString("en") : String(Number(value.toPrecision(6))));
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 const nearest = (values, to) => values.reduce((best, value, at) => (Math.abs(value - to) < Math.abs(values[best] - to) ? at : best), 0);
-let map, values, heat, view, chosen, kept = [];
+let map, values, heat, view, chosen, kept = [], isReady = false;
 
 function offer(select, texts, keys = texts) {
   const before = select.value;
@@ -29,47 +29,91 @@ function curvesOf(cells, at, alpha, beta) {
   const epochs = cells.epochs[at];
   if (cells.curves === "replay") {
     const cap = cells.statuses[cells.status[at]] === "max_epochs" ? epochs : 3 * epochs + 10;
-    const run = replay(problem, cells.search, alpha, beta, cap, cells.fixed ? 0 : problem.tolerance);
-    const same = run.epochs === epochs && run.backtracks === cells.backtracks[at];
-    const note = run.cut ? `The first ${spelt(run.epochs)} epochs are replayed from the spectrum.`
-      : same ? "Replayed from the spectrum, with the same counts as the run."
-      : `The replay takes ${spelt(run.epochs)} epochs and ${spelt(run.backtracks)} backtracks. It rounds differently from the run, and a chaotic cell magnifies that. The table has the run's counts.`;
-    return { run, note };
+    const settings = [cells.search, alpha, beta, cap, cells.fixed ? 0 : problem.tolerance], own = { ...problem, initialStep: cells.initialStep };
+    const run = cells.direction === "gradient" ? replay(own, ...settings) : replayAlong(own, cells.direction, ...settings);
+    if (run.cut) return { run, mark: `first ${spelt(run.epochs)} epochs`, note: `The first ${spelt(run.epochs)} epochs are replayed from the spectrum.` };
+    if (run.epochs === epochs && run.backtracks === cells.backtracks[at]) return { run, note: "Replayed from the spectrum, with the same counts as the run." };
+    const note = `The replay, dashed, takes ${spelt(run.epochs)} epochs and ${spelt(run.backtracks)} backtracks. It rounds differently from the run, and a chaotic cell magnifies that. The table has the run's counts.`;
+    return { run, mark: `differs: ${spelt(run.epochs)} epochs`, note };
   }
-  if (!cells.curves || !stored.length) return { note: "This map has counts only." };
+  if (!cells.curves || !stored.length) return { mark: "none", note: "This map has counts only." };
   const run = stored[nearest(stored.map((each) => Math.hypot(each.alpha - alpha, each.beta - beta)), 0)];
-  const whose = run.alpha === alpha && run.beta === beta ? "this cell" : `the nearest cell that has one, (${run.alpha}, ${run.beta})`;
-  return { run, note: `This run cannot be replayed from a spectrum. Shown is the stored history of ${whose}, over ${spelt(run.epoch.at(-1))} epochs on its way to the tolerance.` };
+  const isOwn = run.alpha === alpha && run.beta === beta, whose = isOwn ? "this cell" : `the nearest cell that has one, (${run.alpha}, ${run.beta})`;
+  const mark = !isOwn ? `that of (${run.alpha}, ${run.beta})` : run.epoch.at(-1) === epochs ? undefined : `differs: ${spelt(run.epoch.at(-1))} epochs`;
+  return { run, mark, note: `This run cannot be replayed from a spectrum. Shown is the stored history of ${whose}, over ${spelt(run.epoch.at(-1))} epochs on its way to the tolerance.` };
 }
 
+function cellOf(cells, row, column) {
+  [row, column] = [[row, cells.alphas], [column, cells.betas]].map(([at, axis]) => Math.max(0, Math.min(at, axis.length - 1)));
+  const at = row * cells.betas.length + column, alpha = cells.alphas[row], beta = cells.betas[column];
+  return { map: cells, row, column, at, alpha, beta, ...curvesOf(cells, at, alpha, beta) };
+}
+
+const freeColour = () => COLOURS.find((colour) => kept.every((cell) => cell.colour !== colour));
+
 function choose(row, column) {
-  [row, column] = [[row, map.alphas], [column, map.betas]].map(([at, axis]) => Math.max(0, Math.min(at, axis.length - 1)));
-  const at = row * map.betas.length + column, alpha = map.alphas[row], beta = map.betas[column];
-  chosen = { map, row, column, at, alpha, beta, ...curvesOf(map, at, alpha, beta) };
-  [ui.alpha.selectedIndex, ui.beta.selectedIndex] = [row, column];
+  const cell = cellOf(map, row, column);
+  chosen = kept.find((each) => each.map === map && each.at === cell.at) ?? { ...cell, colour: freeColour() };
+  [ui.alpha.selectedIndex, ui.beta.selectedIndex] = [chosen.row, chosen.column];
+  const follow = ([low, high], to) => (to >= low && to <= high ? [low, high] : [to - (high - low) / 2, to + (high - low) / 2]);
+  view &&= { x: follow(view.x, chosen.beta), y: follow(view.y, chosen.alpha) };
   showCells();
 }
 
-const compared = () => [chosen, ...kept.filter((cell) => cell.map !== chosen.map || cell.at !== chosen.at)];
+const compared = () => [chosen, ...kept.filter((cell) => cell !== chosen)];
 
 function showCells() {
   const words = (text) => element("td", {}, text);
   const figure = (value) => { const cell = words(spelt(value)); cell.dataset.v = value; return cell; };
-  const rows = compared().map(({ map: cells, at, alpha, beta }, place) => {
+  const rows = compared().map((cell) => {
+    const { map: cells, at, alpha, beta, colour, mark } = cell;
     const counts = ["epochs", "backtracks", "loops", "calls"].map((name) => figure(MEASURES[name](cells, at)));
-    const row = element("tr", {}, words(cells.label), words(cells.name), figure(alpha), figure(beta), words(statusOf(cells, at)), ...counts);
-    row.firstChild.style.borderLeft = `6px solid ${COLOURS[place]}`;
+    const onclick = () => { kept = kept.filter((each) => each !== cell); showCells(); };
+    const removing = element("td", { className: "screen" }, kept.includes(cell) ? element("button", { type: "button", onclick }, "Remove") : "");
+    const row = element("tr", {}, words(cells.label), words(cells.name), figure(alpha), figure(beta), words(statusOf(cells, at)), ...counts, words(mark ?? "as run"), removing);
+    row.firstChild.style.boxShadow = `inset 6px 0 ${colour}`;
     return row;
   });
   ui.cells.querySelector("tbody").replaceChildren(...rows);
-  ui["drawn-from"].textContent = `(${chosen.alpha}, ${chosen.beta}): ${chosen.note}`;
+  const others = compared().slice(1).some((cell) => cell.run && cell.mark) ? " Any other dashed curve is not its cell's whole run; the table says how." : "";
+  ui["drawn-from"].textContent = `(${chosen.alpha}, ${chosen.beta}): ${chosen.note}${others}`;
   [ui.map, ui.curves].forEach(draw);
+  if (isReady) remember();
+}
+
+// The address holds the choices, so that it can be sent on, and Back returns to them.
+function remember() {
+  const place = (cell) => [maps.indexOf(cell.map), cell.row, cell.column].join(".");
+  const state = new URLSearchParams({ cell: place(chosen), kept: kept.map(place).join("_"), measure: ui.measure.value, curve: ui.curve.value });
+  if (view) state.set("view", [...view.x, ...view.y].map((end) => end.toPrecision(6)).join("_"));
+  history.replaceState(null, "", `#${state}`);
+}
+
+function recall() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  const places = (name) => (state.get(name) ?? "").split("_").map((text) => text.split(".").map(Number)).filter((place) => place.length === 3 && place.every(Number.isInteger) && place[0] in maps);
+  const [cell] = places("cell"), ends = (state.get("view") ?? "").split("_").map(Number);
+  if (!cell) return;
+  isReady = false;
+  kept = places("kept").slice(0, COLOURS.length - 1).map(([which, row, column], at) => ({ ...cellOf(maps[which], row, column), colour: COLOURS[at] }));
+  ui.search.value = maps[cell[0]].method;
+  showMap();
+  ui.which.value = maps[cell[0]].name;
+  showMap();
+  for (const name of ["measure", "curve"]) if ([...ui[name].options].some((each) => each.value === state.get(name))) ui[name].value = state.get(name);
+  showMap();
+  view = ends.length === 4 && ends.every(Number.isFinite) ? { x: ends.slice(0, 2), y: ends.slice(2) } : null;
+  choose(cell[1], cell[2]);
+  isReady = true;
 }
 
 function showMap() {
-  const own = maps.filter((each) => each.search === ui.search.value);
+  const own = maps.filter((each) => each.method === ui.search.value);
   offer(ui.which, own.map((each) => each.name));
+  const before = map;
   map = own[ui.which.selectedIndex];
+  ui["about-map"].textContent = map.about;
+  if (map.recommended && map !== before) [chosen, view] = [{ alpha: map.recommended[0], beta: map.recommended[1] }, null];
   offer(ui.measure, map.fixed ? ["final ‖∇J‖", "backtracks", "calls"] : ["epochs", "loops", "calls", "backtracks"]);
   offer(ui.alpha, map.alphas.map(String));
   offer(ui.beta, map.betas.map(String));
@@ -89,7 +133,10 @@ function showMap() {
 
 function heatOf(measure) {
   const logs = values.map((value) => (value > 0 ? Math.log10(value) : null)), known = logs.filter((value) => value !== null).sort((a, b) => a - b);
-  const low = known[0] ?? 0, high = Math.max(known.at(-1) ?? 0, low + 0.1);
+  // The maps of a sweep share one scale, so that a colour means the same in each.
+  const reached = (each) => each.status.map((code, at) => (each.statuses[code] === "converged" ? Math.log10(MEASURES[measure](each, at)) : NaN));
+  const scaled = map.swept ? maps.filter((each) => each.swept).flatMap(reached).filter(Number.isFinite).sort((a, b) => a - b) : known;
+  const low = scaled[0] ?? 0, high = Math.max(scaled.at(-1) ?? 0, low + 0.1);
   const inRows = (of) => map.alphas.map((_, row) => map.betas.map((_, column) => of(row * map.betas.length + column)));
   const ticks = [0, 1, 2, 3, 4].map((part) => low + (part * (high - low)) / 4);
   const tick = (log) => (log >= 0 && log < 9 ? Number((10 ** log).toPrecision(high - low < 1 ? 3 : 2)).toLocaleString("en") : (10 ** log).toExponential(0));
@@ -106,20 +153,21 @@ function heatOf(measure) {
 }
 
 charts.set(ui.map, () => {
-  const here = compared().map((cell, place) => ({ ...cell, colour: COLOURS[place] })).filter((cell) => cell.map === map);
+  const here = compared().filter((cell) => cell.map === map);
   const ring = ({ alpha, beta, colour }) => ({
     type: "circle", xsizemode: "pixel", ysizemode: "pixel", xanchor: beta, yanchor: alpha, x0: -7, x1: 7, y0: -7, y1: 7, line: { color: colour, width: 3, dash: "solid" },
   });
   const axis = (text, range) => ({ title: { text }, showgrid: false, zeroline: false, ...(range ? { range: [...range] } : { autorange: true }) });
-  const names = map.search === "wolfe" ? ["β, which is c₂", "α, which is c₁"] : ["β", "α"];
-  return { data: [heat], layout: { uirevision: false, xaxis: axis(names[0], view?.x), yaxis: axis(names[1], view?.y), shapes: here.map(ring) } };
+  const names = ["wolfe", "interpolating"].includes(map.search) ? ["β, which is c₂", "α, which is c₁"] : ["β", "α"];
+  const annotations = map.recommended ? [{ x: map.recommended[1], y: map.recommended[0], text: "recommended", bgcolor: "#fff", font: { color: "#000" } }] : [];
+  return { data: [heat], layout: { uirevision: false, annotations, xaxis: axis(names[0], view?.x), yaxis: axis(names[1], view?.y), shapes: here.map(ring) } };
 });
 
 charts.set(ui.curves, () => {
-  const data = compared().flatMap(({ run, map: cells, alpha, beta }, place) => {
+  const data = compared().flatMap(({ run, map: cells, alpha, beta, colour, mark }, place) => {
     if (!run) return [];
-    const name = plain(`${cells.label} (${run.alpha ?? alpha}, ${run.beta ?? beta})`);
-    const shared = { x: run.epoch, name, legendgroup: String(place), line: { color: COLOURS[place], width: 1.2 }, marker: { color: COLOURS[place], size: 3 } };
+    const name = plain(`${cells.label} (${run.alpha ?? alpha}, ${run.beta ?? beta})${mark ? `, ${mark}` : ""}`);
+    const shared = { x: run.epoch, name, legendgroup: String(place), line: { color: colour, width: 1.2, dash: mark ? "dash" : "solid" }, marker: { color: colour, size: 3 } };
     return [
       { ...shared, y: run[ui.curve.value], mode: "lines", showlegend: true },
       { ...shared, y: run.step.map((step) => step * problem.lipschitz || null), mode: "markers", yaxis: "y2", showlegend: false },
@@ -131,7 +179,7 @@ charts.set(ui.curves, () => {
 });
 
 function keep() {
-  kept = compared().slice(0, COLOURS.length - 1);
+  if (!kept.includes(chosen)) kept = [chosen, ...kept].slice(0, COLOURS.length - 1);
   showCells();
 }
 
@@ -140,7 +188,7 @@ function zoom(factor) {
   const { xaxis, yaxis } = ui.map.layout;
   const whole = factor * (xaxis.range[1] - xaxis.range[0]) > map.betas.at(-1) - map.betas[0];
   view = whole && factor > 1 ? null : { x: about(xaxis, chosen.beta), y: about(yaxis, chosen.alpha) };
-  draw(ui.map);
+  showCells();
 }
 
 ui.map.onkeydown = (event) => {
@@ -155,13 +203,24 @@ ui.alpha.onchange = ui.beta.onchange = () => choose(ui.alpha.selectedIndex, ui.b
 ui.curve.onchange = showCells;
 ui.keep.onclick = keep;
 ui.clear.onclick = () => { kept = []; showCells(); };
-const searches = new Map(maps.map((each) => [each.search, each.label]));
+const searches = new Map(maps.map((each) => [each.method, each.label]));
 offer(ui.search, [...searches.values()], [...searches.keys()]);
 showMap();
+recall();
+isReady = true;
+addEventListener("hashchange", recall);
 unpacked.then(() => {
-  ui.map.on("plotly_click", ({ points: [{ x, y }] }) => choose(nearest(map.alphas, y), nearest(map.betas, x)));
+  ui.map.on("plotly_click", ({ points: [{ x, y }], event }) => {
+    choose(nearest(map.alphas, y), nearest(map.betas, x));
+    const counts = ["epochs", "backtracks", "calls"].map((name) => `${name}: ${spelt(MEASURES[name](map, chosen.at))}`);
+    if (matchMedia("(max-width: 50rem)").matches) showTip([`α = ${chosen.alpha}, β = ${chosen.beta}`, ...counts].join("\n"), event);
+  });
   ui.map.on("plotly_relayout", () => {
     const { xaxis, yaxis } = ui.map.layout;
     view = xaxis.autorange ? null : { x: [...xaxis.range], y: [...yaxis.range] };
+    const isLost = view && [[view.x, chosen.beta], [view.y, chosen.alpha]].some(([[low, high], at]) => at < low || at > high);
+    const middle = (axis, [low, high]) => nearest(axis, (low + high) / 2);
+    if (isLost) choose(middle(map.alphas, view.y), middle(map.betas, view.x));
+    else remember();
   });
 });

@@ -5,7 +5,7 @@ const LIFT = 2 ** 600;
 
 // Each search takes J's decrease and slope along the line, and counts its trials.
 function searchOf(name, alpha, beta, { initialStep, minStep, memory }) {
-  let ladder = [initialStep], heights = [0];
+  let ladder = [initialStep], heights = [0], fallen = 0;
   const passes = (line, t, allowance = 0) => line.decrease(t) + allowance >= alpha * t * line.rate;
 
   function backtrack(line, t, allowance = 0, shorter = (step) => step * beta) {
@@ -38,6 +38,21 @@ function searchOf(name, alpha, beta, { initialStep, minStep, memory }) {
         else [other, best, gained] = [slope > 0 === other > best ? best : other, t, decrease];
         line.backtracks++;
         t = other === Infinity ? 2 * t : (best + other) / 2;
+      }
+      return 0;
+    },
+    // On a parabola, both its interpolations aim at the minimum.
+    interpolating(line) {
+      const guess = !fallen ? 1.01 / Math.sqrt(line.rate) : line.isScaled ? Infinity : (2.02 * fallen) / line.rate, least = line.rate / line.bend;
+      const within = (value, low, high) => Math.min(Math.max(value, low), high);
+      let best = 0, gained = 0, other = Infinity, t = Math.max(Math.min(initialStep, guess), minStep);
+      while (Math.abs(other - best) > 1e-10 * best && t >= minStep) {
+        const decrease = line.decrease(t), slope = t * line.bend - line.rate;
+        if (!(passes(line, t) && decrease > gained)) other = t;
+        else if (Math.abs(slope) <= beta * line.rate) { fallen = decrease; return t; }
+        else [other, best, gained] = [slope > 0 === other > best ? best : other, t, decrease];
+        line.backtracks++;
+        t = other === Infinity ? within(least, 1.1 * t, 10 * t) : best + within((least - best) / (other - best), best ? 0.1 : 0.02, 0.9) * (other - best);
       }
       return 0;
     },

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ridgelab.data.column import Column
+from ridgelab.data.column import Column, Numbers
 from ridgelab.data.dataset import Dataset
 from ridgelab.data.terms.curve import Curve
 from ridgelab.data.terms.many_levels import ManyLevels
@@ -27,6 +27,9 @@ POINTS = 41
 """A curve is given at so many values, or at twice as many as it has waves."""
 
 POINTS_OF_PAIRS = 16
+
+MOST_OF_A_LINE = 30
+MOST_TARGETS_OF_A_LINE = 12
 
 GAP = "(missing)"
 
@@ -110,9 +113,9 @@ def table(
 ) -> pd.DataFrame:
     """Give each effect on the scale that was fitted, as the difference from its average."""
     design = data.design
-    if data.reduction or design.is_large:
+    if data.reduction or design.is_large or isinstance(design.columns, Numbers):
         return pd.DataFrame(columns=list(TYPES)).astype(TYPES)
-    panels = list(_panels(data))
+    panels = _most_important(list(_panels(data)), data, solver, fits)
     counts = [np.zeros(panel.grid.shape[1], int) for panel in panels]
     means, _ = solver.feature_moments()
     pairs = zip(design.terms, slices_of(design.terms), strict=True)
@@ -167,7 +170,18 @@ def table(
             frames.append(pd.DataFrame(labels | ends))
         return pd.concat(frames, ignore_index=True).reindex(columns=list(TYPES)).astype(TYPES)
 
-    return stacked(design.targets, map(of_target, range(len(fits))))
+    count = len(fits) if design.is_chosen else min(len(fits), MOST_TARGETS_OF_A_LINE)
+    return stacked(design.targets[:count], map(of_target, range(count)))
+
+
+def _most_important(panels: list[Panel], data: Dataset, solver: Solver, fits: Fits) -> list[Panel]:
+    """A plain line's effects only serve its page, which shows few."""
+    if data.design.is_chosen or len(panels) <= MOST_OF_A_LINE:
+        return panels
+    _, variances = solver.feature_moments()
+    sizes = np.array([np.square(fit.ridge.coefficients[1:]) * variances for fit in fits])
+    shares = (sizes / sizes.sum(axis=1, keepdims=True).clip(1e-300)).max(axis=0)
+    return sorted(panels, key=lambda panel: -shares[panel.features].sum())[:MOST_OF_A_LINE]
 
 
 def _of_sparse(term: Term, slopes: Array, means: Array, shares: Array) -> Array:

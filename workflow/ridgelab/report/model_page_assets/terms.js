@@ -1,0 +1,81 @@
+// The features of a saved model's terms, as the files of data/terms make them. A gap is NaN.
+const DAY = 86400, AVERAGE = -1;
+const remainder = (value, by) => ((value % by) + by) % by;
+const DAYS_BEFORE = [0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335];
+const NAMED = {
+  month: (date) => "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ")[date.getUTCMonth()],
+  weekday: (date) => "Sun Mon Tue Wed Thu Fri Sat".split(" ")[date.getUTCDay()],
+  hour: (date) => String(date.getUTCHours()).padStart(2, "0"),
+};
+const MEASURED = {
+  trend: (seconds) => 1970 + seconds / (365.2425 * DAY),
+  hours: (seconds) => seconds / 3600,
+  "time of day": (seconds) => remainder(seconds, DAY) / 3600,
+  "day of year": (_, date) => DAYS_BEFORE[date.getUTCMonth()] + date.getUTCDate(),
+};
+
+function columnValue({ part, levels, rare }, input) {
+  if (typeof input !== "number" || Number.isNaN(input)) return input === "" || typeof input !== "string" ? NaN : 0;
+  if (!part) return rare.includes(input) ? AVERAGE : input;
+  const date = new Date(1000 * input);
+  return part in NAMED ? levels.indexOf(NAMED[part](date)) : MEASURED[part](input, date);
+}
+
+function interpolated(x, knots, places) {
+  const after = knots.findIndex((knot) => knot >= x);
+  if (after <= 0) return places.at(after);
+  const share = (x - knots[after - 1]) / (knots[after] - knots[after - 1]);
+  return places[after - 1] + share * (places[after] - places[after - 1]);
+}
+
+function margin({ term, centres }, values) {
+  const isGap = Number.isNaN(values[term.columns[0]]);
+  return featuresOf(term, values).map((value, at) => (isGap ? 0 : value - centres[at]));
+}
+
+const FEATURES = {
+  slope(term, x) {
+    const [low, high] = term.bounds ?? [-Infinity, Infinity];
+    return [Math.min(Math.max(Number.isNaN(x) ? term.fill : x, low), high)];
+  },
+  gaps: (_, x) => [Number(Number.isNaN(x))],
+  levels: (term, x) => term.positions.map((position) => Number(position === x)),
+  contrasts: (term, x) => term.shares.slice(1).map((share, at) => (x >= 0 ? Number(x === at + 1) : share)),
+  curve(term, x) {
+    const angle = Math.PI * interpolated(x, term.knots, term.places);
+    return term.frequencies.map((k) => (Number.isNaN(x) ? 0 : Math.cos(k * angle) * k ** -term.decay));
+  },
+  season: (term, x) =>
+    term.waves.map((wave) => {
+      const turns = Math.ceil(wave / 2), angle = (2 * Math.PI * turns * x) / term.period;
+      return Number.isNaN(x) ? 0 : (wave % 2 ? Math.cos(angle) : Math.sin(angle)) * turns ** -term.decay;
+    }),
+  pair(term, _, values) {
+    const [first, second] = [margin(term.first, values), margin(term.second, values)];
+    return term.products.map(([one, other]) => first[one] * second[other]);
+  },
+};
+
+function featuresOf(term, values) {
+  return FEATURES[term.kind](term, values[term.columns[0]], values);
+}
+
+// Return each column's part of each target's linear predictor, and each target's prediction.
+function predicted(model, row, inputs) {
+  const values = model.columns.map((column) => columnValue(column, inputs[column.input]));
+  const parts = new Map(model.fixed.map(([name, byRow]) => [name, [...byRow[row]]]));
+  for (const { term, owner, slopes, average } of model.terms) {
+    const features = featuresOf(term, values), before = parts.get(owner);
+    const own = slopes.map((each, target) => each.reduce((sum, slope, at) => sum + slope * features[at], -average[target]));
+    parts.set(owner, own.map((part, target) => part + (before?.[target] ?? 0)));
+  }
+  const etas = model.average.map((average, target) => [...parts.values()].reduce((sum, part) => sum + part[target], average));
+  return { parts, means: meansOf(model, etas), usual: meansOf(model, model.average) };
+}
+
+function meansOf({ link, log, smearings }, etas) {
+  if (log) return etas.map((eta, at) => smearings[at].factor * Math.exp(Math.min(eta, smearings[at].ceiling ?? Infinity)));
+  if (link !== "softmax") return etas.map({ identity: (eta) => eta, log: Math.exp, logit: (eta) => 1 / (1 + Math.exp(-eta)) }[link]);
+  const largest = Math.max(...etas), weights = etas.map((eta) => Math.exp(eta - largest));
+  return weights.map((weight) => weight / weights.reduce((sum, each) => sum + each));
+}
