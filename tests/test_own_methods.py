@@ -115,6 +115,15 @@ def test_what_a_search_asks_for_has_its_price(tmp_path, step, calls):
         assert kernel_for(method, PROBLEM, LIMITS).run(0.5, 0.5).calls == calls
 
 
+@pytest.mark.parametrize(
+    "first",
+    ["state or 0.001", "state if state else 0.001", "0.001 if not state else state"],
+)
+def test_a_state_that_may_be_none_compiles_where_its_truth_is_tested(tmp_path, first):
+    method = own(written(tmp_path, "mine", f"        t = {first}\n        return t, 0.99 * t"))
+    assert why_not_compiled(method, PROBLEM) is None
+
+
 def test_assigning_to_the_line_is_an_error(tmp_path):
     method = own(written(tmp_path, "mine", "        line.rate = 1\n        return 0.001, None"))
     with pytest.raises(ridgelab.InputError, match=r"line\.rate cannot be assigned to"):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from numba import types
-from numba.extending import overload_method
+from numba.extending import overload, overload_method
 
 from ridgelab.numerics.descent import counted, directed
 from ridgelab.numerics.descent.counted import Broken, Counted
@@ -166,6 +166,24 @@ def _turn(search: Any) -> None:
         raise Broken
 
 
+def _given(value: Any) -> Any:
+    """Stand for a value that may be None where its truth is tested, which Numba cannot do."""
+
+
+@overload(_given, jit_options={"_nrt": False, "forceinline": True})
+def _zero_for_none(value):  # type: ignore[no-untyped-def]
+    if isinstance(value, types.NoneType):
+        return lambda value: 0.0
+    if isinstance(value, types.Optional):
+        return lambda value: 0.0 if value is None else value + 0.0
+    return lambda value: value
+
+
+def _tested(node: ast.expr) -> ast.expr:
+    is_name = isinstance(node, ast.Name)
+    return ast.Call(ast.Name("_given", ast.Load()), [node], []) if is_name else node
+
+
 def _numbers_of(search: Any) -> list[str]:
     """Name the attributes that are numbers. Compiling fails if the search reads any other."""
     public = (name for name in dir(search) if not name.startswith("_"))
@@ -192,7 +210,7 @@ def _methods(kind: type, compile_: Callable[..., Any]) -> dict[str, Any]:
         if not function.args.args:
             continue
         rewritten = _Rewriting(function.args.args[0].arg, set(methods)).visit(tree)
-        scope = method.__globals__ | {"_turn": _turn}
+        scope = method.__globals__ | {"_turn": _turn, "_given": _given}
         exec(compile(ast.fix_missing_locations(rewritten), "<plug-in>", "exec"), scope)
         compiled[name] = compile_(scope[function.name])
         scopes.append(scope)
@@ -204,7 +222,7 @@ def _methods(kind: type, compile_: Callable[..., Any]) -> dict[str, Any]:
 
 
 class _Rewriting(ast.NodeTransformer):
-    """Count the turns of loops, and call methods as functions."""
+    """Count the turns of loops, call methods as functions, and let None be false."""
 
     def __init__(self, own: str, methods: set[str]) -> None:
         self.own = own
@@ -220,7 +238,25 @@ class _Rewriting(ast.NodeTransformer):
 
     def visit_If(self, node: ast.If) -> list[ast.stmt]:
         self.generic_visit(node)
+        node.test = _tested(node.test)
         return _assigning_first(node)
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.IfExp:
+        self.generic_visit(node)
+        node.test = _tested(node.test)
+        return node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.BoolOp:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Or):
+            node.values[:-1] = map(_tested, node.values[:-1])
+        return node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.UnaryOp:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Not):
+            node.operand = _tested(node.operand)
+        return node
 
     def visit_Call(self, node: ast.Call) -> ast.Call:
         self.generic_visit(node)

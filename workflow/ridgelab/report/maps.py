@@ -75,8 +75,9 @@ def _absent(tables: Tables, swept: int) -> Iterator[str]:
     """Say why a search, or a point of the sweep, has no map."""
     unmapped = tables["tuned"].search[~tables["tuned"].search.isin(tables["search_grids"].search)]
     if len(unmapped):
+        names = joined([label(name) for name in unmapped])
         yield (
-            f"There is no map of {joined([label(name) for name in unmapped])}, since plug-ins, and searches with "
+            f"There is no map of {names}, since plug-ins, and searches with "
             "no compiled loop for this objective, are mapped only as descent.search."
         )
     if "sweep_descent" in tables:
