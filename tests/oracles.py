@@ -159,6 +159,29 @@ def line_search(name, f, df, w, alpha, beta, step, tolerance, max_epochs, memory
             return t
         return zoom(t, before) if derivative >= 0 else wolfe(t, 2 * t)
 
+    def along(t):
+        return value(w - g * t), -slope(w - g * t) @ g
+
+    def interpolating(t, low=0, high=None):
+        """Algorithms 3.5 and 3.6, with the secant's root and the parabola's minimum as trials."""
+        if too_long(t, value(w)) or value(w - g * t) >= value(w - g * low):
+            high = t
+        elif abs(derivative := along(t)[1]) <= beta * (g @ g):
+            return t
+        elif high is None and derivative < 0:
+            rise = derivative - along(low)[1]
+            root = t - derivative * (t - low) / rise if rise > 0 else 10 * t
+            return interpolating(min(max(root, 1.1 * t), 10 * t), t)
+        else:
+            high = low if high is None or derivative * (high - low) >= 0 else high
+            low = t
+        width = high - low
+        if abs(width) <= 1e-10 * low:
+            return None
+        height, tilt = along(low)
+        share = -tilt * width / (2 * (value(w - g * high) - height - tilt * width))
+        return interpolating(low + min(max(share, 0.1 if low else 0.02), 0.9) * width, low, high)
+
     trials = []
     past = []
     t = step
@@ -170,6 +193,9 @@ def line_search(name, f, df, w, alpha, beta, step, tolerance, max_epochs, memory
         now = value(w)
         if name == "wolfe":
             t = wolfe(0, step)
+        elif name == "interpolating":
+            guess = 2.02 * (past[-1] - now) / (g @ g) if past else 1.01 / (g @ g) ** 0.5
+            t = interpolating(min(step, guess))
         else:
             reference = max([now, *past[::-1][: memory - 1]]) if name == "nonmonotone" else now
             t = min(t / beta, step) if name == "warm" else step

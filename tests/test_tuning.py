@@ -63,7 +63,7 @@ def test_a_plateau_is_preferred_to_a_spike_and_to_the_brink_of_a_cliff():
         return Run(Status.CONVERGED, 1, int(calls), 0.0, 0.0)
 
     problem = Quadratic.of(np.array([1.0, 100]), np.ones(2))
-    best, _ = tune(run, [problem], [1e-3], 2000, 10**12)
+    best = tune(run, [problem], [1e-3], 2000, 10**12).best
     assert 3.8 < np.log(best.reach) <= 3.95
 
 

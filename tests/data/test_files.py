@@ -385,9 +385,6 @@ def test_a_zip_of_two_tables_is_refused(tmp_path, sales):
 
 
 def test_too_many_columns_are_refused(tmp_path):
-    np.savez_compressed(tmp_path / "t.npz", X=np.zeros((5001, 5001), np.int8), y=np.ones(5001))
-    with pytest.raises(InputError, match="5,001 features and over 5,000 rows"):
-        table_study(tmp_path, tmp_path / "t.npz")["coefficients"]
     with pytest.raises(InputError, match="50,001 columns; the limit is 50,000"):
         table_study(tmp_path, "y" + ",x" * 50_000 + ("\n1" + ",2" * 50_000) * 3)["coefficients"]
 

@@ -211,7 +211,7 @@ def test_feature_selectors_get_the_right_column_despite_gaps(random, estimator):
 
 
 def test_a_sparse_matrix_past_the_limit_is_refused_before_it_is_made_dense():
-    x, y = sparse.eye(100_000, 50_000, format="csr"), np.arange(100_000.0)
+    x, y = sparse.eye(100_000, 1_000_001, format="csr"), np.arange(100_000.0)
     for fit in (RidgeRegressor().fit, ridgelab.choose_lambda):
         with pytest.raises(InputError, match="limit"):
             fit(x, y)

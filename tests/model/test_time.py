@@ -31,12 +31,16 @@ def test_a_split_by_time_keeps_the_trend_and_the_season_under_fit(tmp_path):
 def test_run_names_the_key_that_keeps_the_date(tmp_path):
     keys = {"split": "time", "split_column": "day", "test_fraction": 0.2}
     study = table_study(tmp_path, series(), **keys)
-    (text,) = study["notes"].query("code == 'time_left_out' and level == 'warning'").text
+    (text,) = study["data_notes"].query("code == 'time_left_out' and level == 'warning'").text
     assert "data.keep_time" in text
 
     kept = table_study(tmp_path, series(), keep_time=True, **keys)
-    assert "time_left_out" not in set(kept["notes"].code)
-    assert kept["scores"].rmse[0] < 0.6 * study["scores"].rmse[0]
+    assert "time_left_out" not in set(kept["data_notes"].code)
+    with_date, without = (
+        each["scores"].query("scored_on == 'test' and model == 'ridge'").rmse.item()
+        for each in (kept, study)
+    )
+    assert with_date < 0.6 * without
 
 
 @pytest.mark.parametrize("config", [{}, FIT])

@@ -63,11 +63,16 @@ def test_a_kernel_equals_its_general_loop_on_whole_runs_that_are_not_chaotic(nam
     limits = Limits(1.0, 1e-16, 6000, 1.0)
     compared = 0
     nudged = REFERENCE.nudged(1 + 1e-12)
+    if name == "interpolating":  # whose steps follow the gradient, so that long runs are chaotic
+        limits = limits.within(40)
     for alpha, beta in product([0.1, 0.2, 0.8], [0.2, 0.7, 0.8]):
         fast, other = (
             kernel_for(method, p, limits).descend([alpha], beta)[0] for p in (REFERENCE, nudged)
         )
-        if fast.grad_norm == pytest.approx(other.grad_norm, rel=1e-6):
+        if name == "interpolating" and beta < 2 * alpha - 1:
+            # No step exists, and rounding decides the parabolas in the last, narrow brackets.
+            assert (fast.status, fast.epochs) == ("step_underflow", 0)
+        elif fast.grad_norm == pytest.approx(other.grad_norm, rel=1e-6):
             general = Kernel(method, REFERENCE, limits).run(alpha, beta)
             assert counts(fast) == counts(general)
             compared += 1

@@ -194,3 +194,27 @@ def test_the_command_on_the_page_makes_the_same_model(tmp_path, browse, workflow
     pd.testing.assert_frame_equal(
         pd.read_parquet(workflow.folder / "again/tables/final_model.parquet"), expected
     )
+
+
+def test_rates_words_and_entangled_columns_are_told_as_such(tmp_path, browse):
+    random = np.random.default_rng(0)
+    size = random.normal(size=600)
+    is_angry = random.random(600) < 0.3
+    years = random.uniform(1, 50, 600)
+    table = pd.DataFrame(
+        {
+            "size": size,
+            "twin": size + random.normal(size=600) / 10,
+            "note": np.where(is_angry, "an angry call", "a calm call"),
+            "years": years,
+            "y": random.poisson(years * np.exp(size / 2 + is_angry)),
+        }
+    )
+    study = table_study(tmp_path, table, family="poisson", exposure="years", text=["note"])
+    page = browse(study.publish("model.html"))
+    drivers = dict(text.split(": ", 1) for text in page.locator("#drivers li").all_inner_texts())
+    assert "the rate of y" in drivers["size"]
+    assert "moves closely with other columns" in drivers["size"]
+    rising, falling = drivers["note"].split(";")
+    assert "angry" in rising and "calm" in falling
+    assert "average row with the same years" in page.inner_text("#one-prediction")

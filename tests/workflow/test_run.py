@@ -47,9 +47,9 @@ def test_results_do_not_depend_on_cores_or_job_order(finished, workflow):
 
 def test_every_figure_is_drawn_twice(finished):
     drawn = {path.name for path in (finished.results / "figures").iterdir()}
-    assert drawn == {
-        f"{name}.{kind}" for name in FIGURES if name[0].isdigit() for kind in ("png", "svg")
-    }
+    names = {name for name in FIGURES if name[0].isdigit()}
+    names.remove("28_early_stopping")  # which is for inverse problems
+    assert drawn == {f"{name}.{kind}" for name in names for kind in ("png", "svg")}
 
 
 def test_provenance_is_saved(finished):

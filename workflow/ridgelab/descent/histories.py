@@ -30,7 +30,7 @@ def shown(
         for view, pairs in views.items()
         for pair in pairs
     ]
-    return pd.concat(frames, ignore_index=True)
+    return _in_order(pd.concat(frames, ignore_index=True))
 
 
 def demonstration(
@@ -51,8 +51,13 @@ def demonstration(
         "true_weight": truth.weights if truth else np.nan,
     }
     return {
-        "demonstration": history.assign(
-            alpha=cell.alpha, beta=cell.beta, closed_form_gradient=gradient
+        "demonstration": _in_order(
+            history.assign(alpha=cell.alpha, beta=cell.beta, closed_form_gradient=gradient)
         ),
         "demonstration_weights": pd.DataFrame(weights),
     }
+
+
+def _in_order(history: pd.DataFrame) -> pd.DataFrame:
+    """Put `true_distance` last, since programs may take the other columns by their places."""
+    return history[[*history.columns.drop("true_distance"), "true_distance"]]

@@ -120,9 +120,9 @@ def table(outcomes: list[dict[str, Any]]) -> pd.DataFrame:
     ranked = (effort == effort.max()).all(axis=1) & (frame.status != "failed")
     is_done = (frame.status == "converged") & (frame.epochs.fillna(0) > 0)
     cost = cost.where(ranked & is_done, np.inf)
-    return frame.assign(
-        recommended=(cost.rank(method="first") == 1) & np.isfinite(cost), ranked=ranked
-    )
+    is_best = (cost.rank(method="first") == 1) & np.isfinite(cost)
+    frame.insert(list(COLUMNS).index("direction"), "recommended", is_best)
+    return frame.assign(ranked=ranked)
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,26 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.report.effect_charts import Scale
-from ridgelab.wording import number, short
+from ridgelab.wording import joined, number, short
 
 MOST = 5
 
-STEADY = 0.8
-"""An effect rises or falls if that share of its movement, over the middle rows, is one way."""
+STEADY = 0.6
+"""An effect rises or falls if its ends, over the middle rows, differ by this share of its range."""
+
+ENTANGLED = "it moves closely with other columns, so read their effects together"
 
 NEGLIGIBLE = 0.03
 """A column with less than this share of the first one's importance is not named."""
 
 
 def drivers(
-    effects: pd.DataFrame, importance: pd.DataFrame, scale: Scale
+    effects: pd.DataFrame, importance: pd.DataFrame, scale: Scale, entangled: set[str]
 ) -> Iterator[tuple[str, str]]:
-    """Yield the most important columns, each with what it does."""
+    """Yield the most important columns, each with what it does.
+
+    The `entangled` ones cannot move while the others are held fixed, so that is said of them.
+    """
     top = importance[importance.importance > NEGLIGIBLE * importance.importance.max()]
     for column in top.column[:MOST]:
         rows = effects[effects.column == column]
@@ -30,15 +35,11 @@ def drivers(
             continue
         parts = (own for _, own in alone.groupby(alone.part.fillna(""), sort=False))
         own = max(parts, key=_spread)
-        part = (
-            f"by its {own.part.iloc[0]}, "
-            if own.part.notna().any() and own.value.notna().any()
-            else ""
-        )
-        yield (
-            column,
-            part + (_of_a_curve(own, scale) if own.value.nunique() > 1 else _of_levels(own, scale)),
-        )
+        is_part = own.part.notna().any() and own.value.notna().any()
+        part = f"by its {own.part.iloc[0]}, " if is_part else ""
+        text = _of_a_curve(own, scale) if own.value.nunique() > 1 else _of_levels(own, scale)
+        caveat = f". But {ENTANGLED}" if text and column in entangled else ""
+        yield column, part + text + caveat
 
 
 def _spread(rows: pd.DataFrame) -> float:
@@ -51,7 +52,7 @@ def _of_a_curve(rows: pd.DataFrame, scale: Scale) -> str:
     first, last = shares.searchsorted([0.05, 0.95]).clip(max=len(rows) - 1)
     middle = rows.iloc[first : last + 1] if last > first else rows
     change = middle.effect.iloc[-1] - middle.effect.iloc[0]
-    if abs(change) >= STEADY * middle.effect.diff().abs().sum():
+    if abs(change) >= STEADY * np.ptp(middle.effect):
         low, high = (_value(middle.value.iloc[end]) for end in (0, -1))
         return f"from {low} to {high}, {scale.change(change)}"
     lowest, highest = middle.loc[middle.effect.idxmin()], middle.loc[middle.effect.idxmax()]
@@ -69,6 +70,18 @@ def _of_levels(rows: pd.DataFrame, scale: Scale) -> str:
     if len(rows) < 2:
         return ""
     weight = rows.effect * np.sqrt(rows.rows)
+    if rows.part.iloc[0] == "words":
+        return _of_words(rows.assign(weight=weight), scale)
     lowest, highest = rows.loc[weight.idxmin()], rows.loc[weight.idxmax()]
     low, high = (repr(short(each.level, 30)) for each in (lowest, highest))
     return f"from {low} to {high}, {scale.change(highest.effect - lowest.effect)}"
+
+
+def _of_words(rows: pd.DataFrame, scale: Scale) -> str:
+    rising = rows[rows.weight > 0].nlargest(3, "weight").level
+    falling = rows[rows.weight < 0].nsmallest(3, "weight").level
+    return "; ".join(
+        f"words such as {joined([repr(short(word, 30)) for word in words])} {way} {scale.subject}"
+        for words, way in ((rising, "raise"), (falling, "lower"))
+        if len(words)
+    )

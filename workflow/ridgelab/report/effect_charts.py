@@ -51,7 +51,7 @@ class Scale:
         """Return the axis of some effects."""
         if not self.is_factor:
             return axis(self.title)
-        is_wide = rows.effect.max() - rows.effect.min() > np.log(5)
+        is_wide = rows.upper.max() - rows.lower.min() > np.log(6) or np.ptp(rows.effect) > np.log(5)
         ticks = {"dtick": "D2"} if is_wide else {"nticks": 6}
         return axis(self.title, type="log", tickformat=".3~r", minorloglabels="complete", **ticks)
 

@@ -11,6 +11,7 @@ from ridgelab.engine.tables import Tables
 from ridgelab.families.family import Family
 from ridgelab.families.registry import family_named
 from ridgelab.notes import NOTE, WARNING, warning
+from ridgelab.numerics.linear.collinearity import HIGH_VIF
 from ridgelab.report import effect_charts, html, model_charts, model_tables, recipes, verdict
 from ridgelab.report.answers import conditioning
 from ridgelab.report.cautions import main_warnings
@@ -169,7 +170,10 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
     parts = _of_a_line(tables, family, unit, sharing) if study.effects == "linear" else {}
     scale = _scale(tables, family)
     effects = []
+    leading = []
     if len(tables.get("effects", ())):
+        entangled = set(tables["features"].feature[tables["features"].vif > HIGH_VIF])
+        leading = list(drivers(tables["effects"], tables["importance"], scale, entangled))
         effects = list(
             effect_charts.effects(tables["effects"], tables["importance"], scale, sharing)
         )
@@ -177,7 +181,7 @@ def _target(tables: Tables, family: Family, place: int, sharing: int) -> dict[st
         "name": study.target,
         "importance": effect_charts.importance(tables["importance"], unit),
         "effects": effects,
-        "drivers": list(drivers(tables["effects"], tables["importance"], scale)) if effects else [],
+        "drivers": leading,
         "scale": scale,
         "terms": model_tables.terms(terms),
         "headline": _headline(
@@ -216,9 +220,9 @@ def _scale(tables: Tables, family: Family) -> effect_charts.Scale:
     if family.has_classes:
         name = repr(classes.iloc[1]) if len(classes) else study.target
         return effect_charts.Scale(f"the odds of {name}", is_factor=True)
-    return effect_charts.Scale(
-        study.target, study["transform"] == "log" or bool(family.words.factor)
-    )
+    is_rate = (tables["columns"].role == "exposure").any()
+    subject = f"the rate of {study.target}" if is_rate else study.target
+    return effect_charts.Scale(subject, study["transform"] == "log" or bool(family.words.factor))
 
 
 def _of_a_line(tables: Tables, family: Family, unit: str, sharing: int) -> dict[str, Any]:

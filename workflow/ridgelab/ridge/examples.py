@@ -78,6 +78,7 @@ def as_json(data: Dataset, solver: Solver, fits: Fits, assessments: Assessments)
             for term, own in dense
         ],
         "fixed": list(fixed.items()),
+        "exposure": design.outcome.exposure,
         "average": (intercepts + slopes @ means).tolist(),
         "smearings": [vars(assessments[target].smearings[0]) for target in shown],
     }

@@ -42,7 +42,8 @@ function showPrediction() {
   const isJoint = model.link === "softmax", hasClasses = classes.length > 0;
   const was = hasClasses ? classes[isJoint ? actual.indexOf(1) : actual[0]] : figureOf(model.log ? Math.exp(actual[target]) : actual[target]);
   const what = hasClasses ? `The probability of ${classes[isJoint ? target : 1]} is` : "The prediction is";
-  rowUi.prediction.textContent = `${what} ${mean}, against ${usual} for an average row. This row was ${was}.`;
+  const alike = model.exposure ? ` with the same ${model.exposure}` : "";
+  rowUi.prediction.textContent = `${what} ${mean}, against ${usual} for an average row${alike}. This row was ${was}.`;
   draw(rowUi.parts);
 }
 
@@ -54,12 +55,13 @@ function partsChart() {
   ranked.reverse();
   const parts = ranked.map(([, part]) => part);
   const bars = {
-    type: "bar", orientation: "h", x: parts, y: [...parts.keys()], hoverinfo: "skip", textposition: "auto",
+    type: "bar", orientation: "h", x: parts, y: [...parts.keys()], hoverinfo: "skip", textposition: "outside",
     text: parts.map((part) => (isFactor ? `× ${Math.exp(part).toPrecision(3)}` : (part > 0 ? "+" : "") + figureOf(part))),
     marker: { color: parts.map((part) => (part > 0 ? "#1f83c3" : "#de8f05")) },
   };
   const yaxis = { tickvals: bars.y, ticktext: ranked.map(([name]) => escaped(name.length > 30 ? `${name.slice(0, 29)}…` : name)), showgrid: false, zeroline: false };
-  return { data: [bars], layout: { uirevision: false, yaxis, xaxis: { showticklabels: !isFactor, showgrid: !isFactor, title: { text: "lowers it ← → raises it" } } } };
+  const low = Math.min(0, ...parts), high = Math.max(0, ...parts), room = 0.4 * (high - low) || 1;
+  return { data: [bars], layout: { uirevision: false, yaxis, xaxis: { range: [low - room, high + room], showticklabels: !isFactor, showgrid: !isFactor, title: { text: "lowers it ← → raises it" } } } };
 }
 
 charts.set(rowUi.parts, partsChart);

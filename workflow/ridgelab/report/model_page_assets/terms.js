@@ -70,7 +70,9 @@ function predicted(model, row, inputs) {
     parts.set(owner, own.map((part, target) => part + (before?.[target] ?? 0)));
   }
   const etas = model.average.map((average, target) => [...parts.values()].reduce((sum, part) => sum + part[target], average));
-  return { parts, means: meansOf(model, etas), usual: meansOf(model, model.average) };
+  const usual = model.average.map((average, target) => average + (parts.get(model.exposure)?.[target] ?? 0));
+  parts.delete(model.exposure);
+  return { parts, means: meansOf(model, etas), usual: meansOf(model, usual) };
 }
 
 function meansOf({ link, log, smearings }, etas) {
