@@ -214,7 +214,10 @@ def test_rates_words_and_entangled_columns_are_told_as_such(tmp_path, browse):
     page = browse(study.publish("model.html"))
     drivers = dict(text.split(": ", 1) for text in page.locator("#drivers li").all_inner_texts())
     assert "the rate of y" in drivers["size"]
-    assert "moves closely with other columns" in drivers["size"]
     rising, falling = drivers["note"].split(";")
     assert "angry" in rising and "calm" in falling
     assert "average row with the same years" in page.inner_text("#one-prediction")
+
+    dense = table_study(tmp_path, table, family="poisson", exposure="years")
+    texts = browse(dense.publish("model.html")).locator("#drivers li").all_inner_texts()
+    assert {text.split(":")[0] for text in texts if "moves closely" in text} == {"size", "twin"}
