@@ -181,6 +181,10 @@ def test_figures_link_back_and_are_saved_and_a_phone_shows_a_tapped_cell(finishe
     assert f"epochs: {cells(page)[0][5]}" in page.inner_text("#tip")
     page.emulate_media(media="print")
     assert page.locator("#provenance").bounding_box()["height"] < 900
+    heading = page.locator("th:has(button)").first
+    assert not heading.locator("button").is_visible()  # or the heading would not repeat
+    printed = heading.evaluate("cell => getComputedStyle(cell, '::before').content")
+    assert printed == f'"{heading.text_content()}"'
 
 
 @pytest.mark.parametrize("direction", ["momentum", "nesterov", "conjugate", "lbfgs"])

@@ -51,8 +51,11 @@ class Scale:
         """Return the axis of some effects."""
         if not self.is_factor:
             return axis(self.title)
-        is_wide = rows.upper.max() - rows.lower.min() > np.log(6) or np.ptp(rows.effect) > np.log(5)
-        ticks = {"dtick": "D2"} if is_wide else {"nticks": 6}
+        ends = rows[["effect", "lower", "upper"]].clip(-30, 30)
+        decades = (ends.max(axis=None) - ends.min(axis=None)) / np.log(10)
+        ticks: Json = {"dtick": "D2"} if decades > 0.7 else {"nticks": 6}
+        if decades > 3:
+            ticks = {"dtick": round(decades / 5)}
         return axis(self.title, type="log", tickformat=".3~r", minorloglabels="complete", **ticks)
 
     def neutral(self, along: str) -> list[Json]:

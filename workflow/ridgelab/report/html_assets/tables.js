@@ -62,6 +62,7 @@ function enliven(box) {
   }
 
   for (const heading of head.rows[0].cells) {
+    heading.dataset.label = heading.textContent;
     heading.replaceChildren(element("button", { type: "button", onclick: () => sort(heading) }, heading.textContent));
   }
   const saving = element("button", { type: "button", onclick: save }, "Save as CSV");
