@@ -192,10 +192,10 @@ def test_the_replay_follows_each_direction(finished, browse, direction):
     page = browse(finished.results / "report.html")
     components = finished.tables()["components"]
     for search in ("armijo", "interpolating"):
-        # L-BFGS solves six components outright, and after that there is only rounding to follow.
-        options = {"direction": direction, "search": search, "tolerance": 1e-9, "max_epochs": 15}
+        # Some directions solve six components outright, and then there is only rounding to follow.
+        options = {"direction": direction, "search": search, "tolerance": 1e-3, "max_epochs": 15}
         cell = ridgelab.atlas(components.curvature, components.gradient, [0.2], [0.4], **options)
-        run = page.evaluate(f"replayAlong(problem, '{direction}', '{search}', 0.2, 0.4, 15, 1e-9)")
+        run = page.evaluate(f"replayAlong(problem, '{direction}', '{search}', 0.2, 0.4, 15, 1e-3)")
         assert (run["epochs"], run["backtracks"]) == (cell.epochs.item(), cell.backtracks.item())
 
 

@@ -69,7 +69,7 @@ AWKWARD = {
 def test_awkward_studies_still_get_a_report(tmp_path, columns, config):
     study = table_study(tmp_path, pd.DataFrame(columns), config=merged(TINY, config))
     page = study.publish("report.html").read_text()
-    captions = re.findall(r"<figcaption><b>.*?</b> (.*?) <button", page)
+    captions = re.findall(r"<figcaption><b>.*?</b> (.*)", page)
     assert len(captions) == sum(path.endswith(".png") for path in study.wanted("all"))
     assert all(captions) and "How well" in study.publish("model.html").read_text()
     assert not [caption for caption in captions if "nan" in caption.lower().split()]

@@ -24,6 +24,7 @@ __all__ = [
     "parse",
     "resolve",
     "search_conflicts",
+    "settle",
     "varied",
 ]
 
@@ -46,7 +47,14 @@ def parse(model: type[S], raw: Mapping[str, Any]) -> S:
 
 def resolve(raw: Mapping[str, Any]) -> Resolved:
     """Validate a config, and replace each `auto` that does not depend on the data's content."""
-    config = parse(Config, raw)
+    resolved = settle(parse(Config, raw))
+    if conflict := next(conflicts(resolved), None):
+        raise InputError(conflict)
+    return resolved
+
+
+def settle(config: Config) -> Resolved:
+    """Replace those values, with no check that the keys agree."""
     sections = dict(config)
     for name, automatic in _automatic(config.data).items():
         section = sections[name]
@@ -59,10 +67,7 @@ def resolve(raw: Mapping[str, Any]) -> Resolved:
         sections["data"] = sections["data"].model_copy(update={"test_fraction": 0.0})
     if config.data.is_matrix and config.data.target is None:
         sections["data"] = sections["data"].model_copy(update={"target": "y"})
-    resolved = Resolved.model_construct(**sections, given=config.model_dump(by_alias=True))
-    if conflict := next(conflicts(resolved), None):
-        raise InputError(conflict)
-    return resolved
+    return Resolved.model_construct(**sections, given=config.model_dump(by_alias=True))
 
 
 def _following_effects(sections: dict[str, Any]) -> dict[str, Any]:

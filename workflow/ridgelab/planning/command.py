@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ridgelab.config.schema import Config, Resolved
+from ridgelab.config.validate import settle
 
 
 def changed(
@@ -21,14 +22,39 @@ def changed(
 
 
 def changes(config: Resolved) -> dict[str, Any]:
-    """Return the keys that differ from their defaults. Files lose their folders."""
-    found = dict(changed(config.given, Config().model_dump(by_alias=True)))
+    """Return the keys that differ from their defaults. Files lose their folders.
+
+    A value that `auto` stands for is no change, so that repeating a run gives the same pages.
+    """
+    implied = _implied(config)
+    found = {
+        key: value
+        for key, value in changed(_dumped(config), _dumped(Config()))
+        if key not in implied or value != implied[key]
+    }
     found.pop("results", None)
     for key in {"data.path", "plugins"} & found.keys():
         paths = found[key]
         names = [PurePath(path).name for path in ([paths] if isinstance(paths, str) else paths)]
         found[key] = names[0] if isinstance(paths, str) else names
     return found
+
+
+def _implied(config: Resolved) -> dict[str, Any]:
+    """Return what the defaults stand for, with this kind of data and of effects."""
+    usual = Config()
+    data = {key: getattr(config.data, key) for key in ("path", "problem", "split", "trials")}
+    plain = usual.model_copy(
+        update={
+            "data": usual.data.model_copy(update=data),
+            "ridge": usual.ridge.model_copy(update={"effects": config.ridge.effects}),
+        }
+    )
+    return dict(changed(_dumped(settle(plain)), _dumped(plain)))
+
+
+def _dumped(config: Config) -> dict[str, Any]:
+    return config.model_dump(by_alias=True)
 
 
 def command(config: Resolved) -> str:
