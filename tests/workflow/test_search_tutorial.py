@@ -13,14 +13,16 @@ from helpers import ROOT
 pytestmark = pytest.mark.slow
 
 PAGE = (ROOT / "docs/tutorials/search.md").read_text()
+STEP = r"Save (?:it|this) as `(.+?)`:\n\n```\w+\n(.*?)```|\n    ridgelab ([^\n]+)"
 
 
 def test_its_commands_give_its_figures(tmp_path):
-    for name, text in re.findall(r"Save (?:it|this) as `(.+?)`:\n\n```\w+\n(.*?)```", PAGE, re.S):
-        (tmp_path / name).write_text(text)
-    for words in re.findall(r"^    ridgelab (.+)$", PAGE, re.M):
-        command = [sys.executable, "-c", "from ridgelab.cli import main; main()"]
-        subprocess.run([*command, *shlex.split(words)], cwd=tmp_path, check=True)
+    command = [sys.executable, "-c", "from ridgelab.cli import main; main()"]
+    for name, text, words in re.findall(STEP, PAGE, re.S):
+        if words:
+            subprocess.run([*command, *shlex.split(words)], cwd=tmp_path, check=True)
+        else:
+            (tmp_path / name).write_text(text)
 
     tuned, ranking = (
         pd.read_parquet(tmp_path / f"results/tables/{name}.parquet")

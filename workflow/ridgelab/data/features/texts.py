@@ -34,5 +34,7 @@ def is_free_text(labels: Sequence[str]) -> bool:
 
 def words_of(name: str, place: int, labels: Iterable[str], training_rows: Array) -> Words | None:
     """Return the term of a column of text, given the number of training rows with each label."""
-    texts = [label for label, rows in zip(labels, training_rows, strict=True) if rows]
+    # A text that is repeated counts twice, or a word that only it has would be lost.
+    counted = zip(labels, training_rows, strict=True)
+    texts = [label for label, rows in counted for _ in range(min(int(rows), 2))]
     return Words.of(name, place, texts)
