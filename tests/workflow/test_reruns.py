@@ -25,6 +25,7 @@ def rerun(workflow, target="tables"):
         "model_page",
         "all",
     }
+    drawn |= {"examples", "effects_table"} & set(planned)  # of a line, only the page needs them
     # The model's page has some tables made again, from all the rows.
     again = Counter(rule for rule in FOR_THE_PAGE if planned[rule] == 2)
     left_out = again + Counter(drawn) if target == "tables" else Counter()

@@ -64,6 +64,7 @@ def command(config: Resolved) -> str:
     }
     paths = keys.pop("data.path", [])
     keys.pop("data.target", None)
+    keys.pop("ridge.lambdas", None)  # the final model does not depend on them
     is_fit = bool(paths) and keys.get("ridge.effects") == "auto"
     words = [
         "ridgelab",
