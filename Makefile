@@ -17,7 +17,7 @@ study: $(READY)
 test: $(TOOLS)
 	$(PYTEST) $(TESTS)
 
-# The cluster, the browser, installing into an empty environment, and tests of many whole runs.
+# The cluster, the browser, other environments, and most tests that take a second.
 test-slow: $(TOOLS)
 	$(PYTEST) -m slow $(TESTS)
 
@@ -28,7 +28,7 @@ check: $(TOOLS)
 	$(BIN)/mypy
 	$(BIN)/snakemake --lint
 
-# config.yaml and the manual's key tables come from the schema.
+# config.yaml comes from the schema.
 docs: $(READY)
 	$(BIN)/python -m ridgelab.config.document
 
@@ -56,5 +56,5 @@ $(TOOLS): $(READY) envs/dev.txt
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 pins:
 	$(PIN) --extra cluster --extra editable --output-file envs/requirements.txt
-	$(PIN) --extra dev --constraint envs/requirements.txt --output-file envs/dev.txt
-	$(PIN) --extra peers --constraint envs/requirements.txt --output-file envs/peers.txt
+	$(PIN) --extra dev --extra cutest --constraint envs/requirements.txt --output-file envs/dev.txt
+	$(PIN) --extra peers --extra cutest --constraint envs/requirements.txt --output-file envs/peers.txt

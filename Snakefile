@@ -29,51 +29,61 @@ include: "workflow/rules/common.smk"
 if study.is_module or not workflow.is_rule("all"):
 
     rule all:
-        """Every table and figure, and both pages."""
+        """The whole study: every table, figure and page."""
         input:
-            study.target("ridge", "model", "descent", "tables", "sweep", "all"),
+            study.outputs("ridge", "model", "descent", "tables", "sweep", "all"),
+
+
+rule article:
+    """The published article alone: its tables, its 15 figures, and its values beside ours."""
+    input:
+        study.outputs(
+            "article.html",
+            *(f"figures/{name}.*" for name in catalogue.ARTICLE_FIGURES),
+            *(f"tables/{name}.parquet" for name in catalogue.ARTICLE_TABLES),
+        ),
 
 
 rule tables:
     """Every table, without the figures and the report."""
     input:
-        study.target("ridge", "descent", "tables"),
+        study.outputs("ridge", "descent", "tables"),
 
 
 rule ridge:
     """The diagnosis, the λ tables and the model."""
     input:
-        study.target("ridge"),
+        study.outputs("ridge"),
 
 
 rule model:
     """The tables of `ridge`, and the model's page."""
     input:
-        study.target("ridge", "model"),
+        study.outputs("ridge", "model"),
 
 
 rule design_matrix:
     """The rows as they were fitted, for other tools."""
     input:
-        study.target("design_matrix"),
+        study.outputs("design_matrix"),
 
 
 rule descent:
     """The table of descent cells."""
     input:
-        study.target("descent"),
+        study.outputs("descent"),
 
 
 rule sweep:
     """The tables and figures of every combination under `sweep`."""
     input:
-        study.target("sweep"),
+        study.outputs("sweep"),
 
 
 rule suite:
-    """Many methods on many problems, with their performance profiles."""
+    """Many methods on many problems, ranked with intervals, and what a paper needs of that."""
     input:
-        study.target("suite"),
+        study.outputs("suite"),
 
 
 include: "workflow/rules/data.smk"
@@ -87,6 +97,11 @@ include: "workflow/rules/conclusions.smk"
 include: "workflow/rules/sweep.smk"
 include: "workflow/rules/suite.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/article.smk"
+include: "workflow/rules/publishing.smk"
+
+
+study.add_logs()
 
 
 # A Snakefile that includes this one gets back any of its variables that ours have replaced.

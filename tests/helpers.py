@@ -18,16 +18,18 @@ from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ResourceSettings
 from snakemake.utils import update_config
 
-from ridgelab.config.sweep import with_points
-from ridgelab.config.validate import resolve
-from ridgelab.data.dataset import Dataset
-from ridgelab.engine import runner
-from ridgelab.engine.jobs import run_job
-from ridgelab.engine.publishing import publish
-from ridgelab.numerics.linear.factor import factorise, merge
-from ridgelab.numerics.linear.spectrum import decompose
+from ridgelab.config.validate import resolve, with_points
+from ridgelab.design.dataset import Dataset
+from ridgelab.numerics.factor import factorise, merge
 from ridgelab.numerics.rows import Rows
-from ridgelab.planning.study import origin
+from ridgelab.numerics.spectrum import decompose
+from ridgelab.regression.backends.dense import Dense, DenseMatrix
+from ridgelab.regression.families.registry import family_named
+from ridgelab.workflow import runner
+from ridgelab.workflow.jobs import run_job
+from ridgelab.workflow.planning.derived import is_synthetic
+from ridgelab.workflow.planning.study import origin
+from ridgelab.workflow.publishing import publish
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -53,6 +55,17 @@ def require(available, reason):
         (pytest.fail if os.environ.get("RIDGELAB_REQUIRE_TOOLS") else pytest.skip)(reason)
 
 
+def slow_but(quick, cases):
+    """Return some cases of a test, of which only the `quick` ones run under `make test`."""
+    assert all(case in cases for case in quick)
+    return [
+        case
+        if case in quick
+        else pytest.param(*(case if isinstance(case, tuple) else [case]), marks=pytest.mark.slow)
+        for case in cases
+    ]
+
+
 def merged(*configs):
     result = {}
     for config in configs:
@@ -65,6 +78,20 @@ def fitted(x, y, weights=None, intercept=False, standardize=False):
     weights = np.ones(len(y)) if weights is None else weights
     rows = Rows(np.column_stack([x, y]).astype(float), weights, np.arange(len(y)) % 3)
     return decompose(merge(factorise([rows], intercept).folds), intercept, standardize), rows
+
+
+def dense_rows(family, x, y, intercept, folds=1):
+    """Return the dense back end of some arrays, whose column `intercept` is the constant."""
+    return Dense(
+        loss=family_named(family),
+        folds=tuple(range(folds)),
+        intercept=intercept,
+        x=DenseMatrix(x),
+        y=y[None],
+        row_weights=np.ones(len(y)),
+        offsets=np.zeros(len(y)),
+        parts=np.arange(len(y)) % folds,
+    )
 
 
 @cache
@@ -88,7 +115,6 @@ class InProcess:
         return pd.read_parquet(self.publish(f"tables/{name}.parquet"))
 
     def publish(self, path):
-        (self.results / path).parent.mkdir(parents=True, exist_ok=True)
         publish(self.made(plan().twin(path, self.config)), self.results / path)
         return self.results / path
 
@@ -96,13 +122,14 @@ class InProcess:
         return plan().wanted(self.config, *targets)
 
     def tables(self):
-        return self.tables_of("ridge", "descent", "tables")
+        of_the_article = ["reproduction"] if is_synthetic(self.config) else []
+        return self.tables_of("ridge", "descent", "tables", *of_the_article)
 
     def tables_of(self, *targets):
         return {name: self[name] for name in (Path(path).stem for path in self.wanted(*targets))}
 
     def value(self, step, name, kind=object):
-        (file,) = (f for f in plan().files(step, self.config, {}) if f.name == f"{name}.parquet")
+        (file,) = plan().files(step, self.config, {}, [name])
         return runner.read([self.made(file)], kind)
 
     def dataset(self):
@@ -114,7 +141,7 @@ class InProcess:
             step, config = file.step, plan().config_of(file.key)
             inputs = {n: list(map(self.made, fs)) for n, fs in plan().inputs(step, config).items()}
             outputs = [path.with_name(f.name) for f in plan().files(step, config, file.member)]
-            params = plan().params(step, config) | file.member | {"apart": False}
+            params = plan().params(step, config) | file.member | {"worker": ""}
             path.parent.mkdir(parents=True, exist_ok=True)
             run_job(inputs, outputs, params, origin(config))
         return path
@@ -187,7 +214,8 @@ class Workflow:
         return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", logs))
 
     def dry_run(self, *arguments):
-        counts = dict(re.findall(r"^(\w+) +(\d+)$", self.call("-n", *arguments), re.M))
+        self.output = self.call("-n", *arguments)
+        counts = dict(re.findall(r"^(\w+) +(\d+)$", self.output, re.M))
         return Counter({rule: int(count) for rule, count in counts.items() if rule != "total"})
 
     def forget(self):
@@ -200,10 +228,11 @@ class Workflow:
         return done.stdout + done.stderr
 
     def cached(self):
-        return {path: path.stat().st_ino for path in self.results.glob("cache/*/*/*.parquet")}
+        return {path: path.stat().st_ino for path in self.results.glob("cache/*/*/*")}
 
     def published(self):
-        files = (path for path in self.results.rglob("*") if "cache" not in path.parts)
+        every = self.results.rglob("*")
+        files = (path for path in every if {"cache", "earlier"}.isdisjoint(path.parts))
         return {path: path.read_bytes() for path in files if path.is_file()}
 
     def tables(self):

@@ -18,13 +18,13 @@ FAMILY = '''
 import numpy as np
 from scipy.special import expit, xlogy
 
-from ridgelab.families.family import Family, Words
+from ridgelab.regression.families.family import Family, FamilyWording
 
 
 class Geometric(Family):
     name = "geometric"
     support = (0.0, np.inf)
-    words = Words(title="Geometric ridge", scale="the logarithm of the mean")
+    words = FamilyWording(title="Geometric ridge", scale="the logarithm of the mean")
 
     def link(self, mean):
         return np.log(mean)
@@ -50,7 +50,7 @@ TERM = '''
 
 from dataclasses import dataclass
 
-from ridgelab.data.terms.term import Term
+from ridgelab.design.terms.term import Term
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,21 +70,21 @@ SOLVER = '''
 
 from dataclasses import dataclass, replace
 
-from ridgelab.notes import warning
-from ridgelab.ridge.solvers.newton import Newton
+from ridgelab.errors import warning
+from ridgelab.regression.solvers.in_basis import BasisSolver
 
 
 @dataclass(frozen=True)
-class Signed(Newton):
-    def fit(self, data, target, path, criterion):
-        fit = super().fit(data, target, path, criterion)
-        return replace(fit, notes=(warning("signed", by="the new solver"),))
+class Signed(BasisSolver):
+    def fits(self, data, paths, criterion):
+        (fit,) = super().fits(data, paths, criterion)
+        return (replace(fit, notes=(warning("signed", by="the new solver"),)),)
 '''
 
 FIGURE = '''
 """The least costs."""
 
-from ridgelab.charts import Chart
+from ridgelab.report.figures.charts import Chart
 
 
 def draw(cheapest):
@@ -96,17 +96,17 @@ def draw(cheapest):
 
 EDITS = [
     (
-        "data/features/candidates.py",
+        "design/candidates.py",
         "    return Candidates([slope, *curve(",
-        "    from ridgelab.data.terms.jump import Jump\n\n"
+        "    from ridgelab.design.terms.jump import Jump\n\n"
         "    jump = Jump(name=f'{label} (jump)', columns=(place,))\n"
         "    return Candidates([slope, jump, *curve(",
     ),
     (
-        "ridge/decomposition.py",
-        "    return (TunedNewton if is_tuned else Newton)",
-        "    from ridgelab.ridge.solvers.signed import Signed\n\n"
-        "    return (TunedNewton if is_tuned else Signed)",
+        "regression/decomposition.py",
+        "        solver = BasisSolver.in_memory",
+        "        from ridgelab.regression.solvers.signed import Signed\n\n"
+        "        solver = Signed.in_memory",
     ),
     (
         "report/notes/fit.py",
@@ -114,7 +114,7 @@ EDITS = [
         "\ndef signed(by):\n    return f'Signed by {by}.'\n\n\ndef few_rows(",
     ),
     (
-        "numerics/linear/criteria.py",
+        "numerics/criteria.py",
         '    "l_curve": l_curve,',
         '    "l_curve": l_curve,\n    "seven": lambda spectrum, path: Choice(7.0, np.nan),',
     ),
@@ -122,7 +122,7 @@ EDITS = [
     (
         "report/catalogue.py",
         '    "sweep_maps":',
-        '    "29_cheapest": Entry("descent.cheapest:draw", "cheapest"),\n    "sweep_maps":',
+        '    "29_cheapest": Entry("report.figures.cheapest:draw", "cheapest"),\n    "sweep_maps":',
     ),
 ]
 
@@ -136,10 +136,10 @@ def code(tmp_path_factory):
     page = (ROOT / "docs/architecture.md").read_text()
     step, rule = re.findall(r"```python\n(.*?)```", page, re.S)[:2]
     files = {
-        "families/geometric.py": FAMILY,
-        "data/terms/jump.py": TERM,
-        "ridge/solvers/signed.py": SOLVER,
-        "descent/figures/cheapest.py": FIGURE,
+        "regression/families/geometric.py": FAMILY,
+        "design/terms/jump.py": TERM,
+        "regression/solvers/signed.py": SOLVER,
+        "report/figures/cheapest.py": FIGURE,
         "descent/cheapest.py": step.replace("])", "], shown: int)", 1).replace("(3,", "(shown,"),
     }
     for path, text in files.items():
@@ -198,6 +198,7 @@ def test_a_family_a_solver_and_a_warning(code, tmp_path):
     assert float(in_python(code, script, tmp_path)) == pytest.approx(expected[1], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_kind_of_term_is_fitted_and_saved(code, tmp_path):
     random = np.random.default_rng(0)
     x = random.normal(size=500)

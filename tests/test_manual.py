@@ -18,10 +18,9 @@ from helpers import BIN, ROOT, TINY, merged
 from manual import PAGES, anchors_of, links_of, prose_of, spans_of, steps_of, text_of
 from ridgelab.cli import commands
 from ridgelab.config.schema import Config
-from ridgelab.config.sweep import with_points
-from ridgelab.config.validate import keys_of, resolve
-from ridgelab.engine import internals
+from ridgelab.config.validate import keys_of, resolve, with_points
 from ridgelab.errors import InputError
+from ridgelab.workflow import snakemake_patches
 
 SEARCH_TUTORIAL = "docs/tutorials/search.md"
 """tests/workflow/test_search_tutorial.py follows this page, and checks its figures."""
@@ -31,7 +30,8 @@ BY_CLUSTER = "tests/workflow/test_cluster.py submits with this profile"
 BY_COMPOSING = "tests/workflow/test_composing.py reads this block, and runs it"
 BY_PACKAGING = "tests/workflow/test_packaging.py installs the package, and runs the whole study"
 ON_PATH = "the reader below has that environment on its PATH"
-NEEDS_CONDA = "no test runs it, since it needs conda"
+BY_CONDA = "tests/workflow/test_environments.py builds that environment, and runs the article"
+BY_NAME = "tests/workflow/test_by_name.py does this"
 BENCHMARK = "no test runs it, since it installs other tools and is long"
 FORMULA = "it is a formula"
 
@@ -39,7 +39,9 @@ EXCUSED = {
     "README.md": {
         "make study": BY_PACKAGING,
         "make test": BY_CI,
-        "source .venv/bin/activate": ON_PATH,
+        "make setup && source .venv/bin/activate": ON_PATH,
+        "snakemake --cores 8 article": BY_CONDA,
+        "snakemake --cores 8": BY_PACKAGING,
     },
     "docs/architecture.md": {
         "import pandas as pd": BY_COMPOSING,
@@ -60,10 +62,13 @@ EXCUSED = {
         "source .venv/bin/activate": ON_PATH,
         "pip install .": BY_PACKAGING,
         "pip install '.[cluster]'": "`make setup` installs the packages of this extra",
-        "conda env create --file envs/environment.yaml": NEEDS_CONDA,
-        "conda run --name ridgelab snakemake --cores 8": NEEDS_CONDA,
+        "conda env create --file envs/environment.yaml": BY_CONDA,
+        "conda run --name ridgelab snakemake --cores 8": BY_CONDA,
         "ridgelab run --profile profiles/slurm": BY_CLUSTER,
         "ridgelab run --profile profiles/cluster-generic": BY_CLUSTER,
+    },
+    "docs/tables.md": {
+        "SELECT alpha, beta, epochs, list_max(steps)": BY_NAME,
     },
     "docs/tutorials/cluster.md": {
         "ridgelab run orders --target sales model --results on_cluster --profile profiles/slurm": (
@@ -79,7 +84,7 @@ SMALL_GRID = {
 }
 """A config.yaml for the pages on descent, whose commands then run one cell in place of 81."""
 
-ON_DESCENT = ("docs/problems.md", "docs/python.md", "docs/searches.md", "docs/sweeps.md")
+ON_DESCENT = ("docs/problems.md", "docs/python.md", "docs/searches.md")
 
 
 def steps_to_follow(page):
@@ -100,12 +105,14 @@ def write_tables(folder):
     age = random.integers(20, 70, rows)
 
     sales = pd.DataFrame({"price": x, "shop": [f"shop {n}" for n in group], "revenue": y})
+    sales["day"] = pd.date_range("2024-01-01", periods=rows)
     status = np.where(x + random.normal(scale=2, size=rows) > 5, "churned", "active")
     claims = random.poisson(years * x / 4)
     answered_age = np.where(group == 0, 99, age)
     tables = {
         "sales.csv": sales,
         "next_month.csv": sales.drop(columns="revenue").head(),
+        "last_month.csv": sales.assign(revenue=y + random.normal(size=rows).round(2))[::2],
         "orders/1.csv": sales[:60],
         "orders/2.csv": sales[60:],
         "customers.csv": pd.DataFrame({"fee": x, "age": age, "status": status}),
@@ -177,6 +184,18 @@ def has_code_to_run(page):
     return page != SEARCH_TUTORIAL and bool(languages & {"shell", "python"})
 
 
+def check_the_ranking(page, folder):
+    """Compare the ranking in the tutorial on methods with the table that it made."""
+    rows = re.findall(r"^\| `(\w+)` \| (\d.*) \| (\w+) \|$", text_of(page), re.MULTILINE)
+    ranking = pd.read_parquet(folder / "results/tables/suite_ranking.parquet")
+    methods, figures, verdicts = zip(*rows, strict=True)
+    assert (methods, verdicts) == (tuple(ranking.method), tuple(ranking.verdict))
+    shown = np.array([each.split(" | ") for each in figures], dtype=float)
+    np.testing.assert_allclose(ranking[["solved", "ratio", "lower", "upper"]], shown, rtol=0.1)
+    for span in spans_of(page):
+        assert not span.endswith((".pdf", ".tex")) or (folder / "results" / span).exists()
+
+
 def check_the_forecast(page, folder):
     """Compare the first tutorial's table of predictions with the file that it made."""
     rows = re.findall(r"^\| (\d) \| (\S+) \| (\S+) \| (\S+) \|$", text_of(page), re.MULTILINE)
@@ -197,10 +216,14 @@ def test_a_page_can_be_followed(page, tmp_path, monkeypatch):
     reader = Reader(tmp_path)
     reader.follow(steps_to_follow(page))
 
-    promised = {tmp_path / span for span in spans_of(page) if re.match(r"results/\w", span)}
+    # Only an edit makes results/earlier, which tests/workflow/test_earlier.py follows.
+    in_results = filter(re.compile(r"results/(?!earlier)\w").match, spans_of(page))
+    promised = {tmp_path / span for span in in_results}
     assert promised <= reader.files_seen
     if page == "docs/tutorials/table.md":
         check_the_forecast(page, tmp_path)
+    if page == "docs/tutorials/method.md":
+        check_the_ranking(page, tmp_path)
 
 
 def test_every_block_is_of_a_kind_that_is_checked():
@@ -261,7 +284,9 @@ def test_every_study_that_is_quoted_has_valid_options(tmp_path, monkeypatch):
     started = []
     monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.setattr(os, "execv", lambda _, words: started.append(words[3:]))
-    monkeypatch.setattr(internals, "run_snakemake", lambda words, quietly: started.append(words))
+    monkeypatch.setattr(
+        snakemake_patches, "run_snakemake", lambda words, quietly: started.append(words)
+    )
     for number, page in enumerate(PAGES):
         folder = tmp_path / str(number)
         save_files(page, folder)

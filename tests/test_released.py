@@ -1,6 +1,6 @@
 """What was released keeps working. `stored/` holds names and files that each release wrote.
 
-Files numbered 1 are from commit 32ff3d4, and those numbered 2 from 2f53ad8. Their data is made up.
+Files numbered 1 are from commit 32ff3d4, 2 from 2f53ad8, and 3 from d76b222. Their data is made up.
 """
 
 import inspect
@@ -20,13 +20,20 @@ from ridgelab.config.schema import Config
 from ridgelab.config.validate import keys_of
 
 STORED = ROOT / "tests" / "stored"
-NAMES = {number: yaml.safe_load((STORED / f"names_{number}.yaml").read_text()) for number in (1, 2)}
+NAMES = {
+    number: yaml.safe_load((STORED / f"names_{number}.yaml").read_text()) for number in (1, 2, 3)
+}
 each_release = pytest.mark.parametrize("release", NAMES)
 
 FOLDERS = {"flats": 1, "textbook": 1, "binomial": 2, "gaussian": 2, "models": 2}
+FOLDERS |= {"curves": 3, "poisson": 3, "kinds": 3}
 """The release that wrote each. `textbook` is synthetic; it and `gaussian` descend in float64."""
-MODELS = ["gaussian", "log", "two_targets", "binomial", "poisson"]
-"""Saved by the estimators, each beside what `ridgelab predict` made of new.csv."""
+MODELS = {
+    "models": "gaussian log two_targets binomial poisson",
+    "kinds": "line pairs log two_targets binomial multinomial poisson gamma tweedie many_levels "
+    "words",
+}
+"""The models that the estimators saved, each beside what `ridgelab predict` made of new.csv."""
 WORDED = {"data_notes", "model_notes"}
 """Tables of sentences, whose wording is not promised."""
 SENTENCES = {"diagnosis": ["summary"], "columns": ["what"]}
@@ -40,6 +47,13 @@ CORRECTED = {
     ],
 }
 """The rows and columns of a folder's table in which release 2 was wrong."""
+WIDENED = {
+    "intervals": lambda table: (table.model == "ridge", ["lower", "upper"]),
+    "scores": lambda table: (table.index, table.columns.str.contains("_lower|_upper")),
+}
+"""The ends that were too narrow in every release: they left out the bias, or Student's t."""
+WITHIN = {"poisson": 5e-6}
+"""Release 3 solved its path to 1e-5, which moved what follows from the chosen λ by up to 2e-6."""
 
 
 @pytest.fixture
@@ -71,9 +85,9 @@ def predicted(tmp_path, monkeypatch):
     return predict
 
 
-def assert_same(old, new):
+def assert_same(old, new, within=1e-6):
     """Another processor's BLAS may change the last bits."""
-    pd.testing.assert_frame_equal(old, new[old.columns], rtol=1e-6, atol=1e-9)
+    pd.testing.assert_frame_equal(old, new[old.columns], rtol=within, atol=1e-9)
 
 
 def assert_same_predictions(old, new):
@@ -81,18 +95,21 @@ def assert_same_predictions(old, new):
     assert new.note[old.note.notna()].notna().all()
 
 
-def assert_replays(workflow):
+def assert_replays(workflow, within=1e-6):
     history, weights = ridgelab.load_history(workflow.results, "fixed_epochs", 0.3, 0.5)
-    assert_same(pd.read_parquet(workflow.folder / "history.parquet"), history.join(weights))
+    assert_same(pd.read_parquet(workflow.folder / "history.parquet"), history.join(weights), within)
 
 
 def released_names(kind):
-    return {name for names in NAMES.values() for name in names[kind].split()}
+    return {name for names in NAMES.values() for name in names.get(kind, "").split()}
 
 
+@pytest.mark.slow
 def test_rule_names(tmp_path):
     rules = re.findall(r"^\w+", Workflow(tmp_path).call("--list-rules"), re.MULTILINE)
-    assert released_names("rules") <= set(rules)
+    # These were only on the architecture page, and are now the rules `figure` and `roundoff`.
+    joined = re.compile(r"figure_.*|roundoff_(exact|float64)")
+    assert {name for name in released_names("rules") if not joined.fullmatch(name)} <= set(rules)
 
 
 @pytest.mark.slow
@@ -106,9 +123,9 @@ def test_rules_serve_as_targets_and_in_options(tmp_path):
     assert set(workflow.tables()) == {"atlas", "descent"}
 
 
-@pytest.mark.parametrize("command", ["run", "predict"])
+@pytest.mark.parametrize("command", ["run", "fit", "predict"])
 def test_flags(tmp_path, command):
-    flags = {flag for names in NAMES.values() for flag in names["flags"][command].split()}
+    flags = {flag for names in NAMES.values() for flag in names["flags"].get(command, "").split()}
     assert flags <= set(Workflow(tmp_path).ridgelab(command, "-h").split())
 
 
@@ -123,9 +140,10 @@ def test_the_released_config_means_what_it_did(tmp_path, release):
 
 
 def test_every_output_still_has_a_rule():
-    assert set(NAMES[2]["outputs"].split()) <= set(plan().outputs)
+    assert released_names("outputs") <= set(plan().outputs)
 
 
+@pytest.mark.slow
 @each_release
 def test_tables_columns_and_figures(finished, release):
     tables = finished.tables()
@@ -174,7 +192,7 @@ def test_results_of_functions_and_estimators(tmp_path, sales):
     assert type(results["diagnose"].vif) is np.ndarray
 
 
-@pytest.mark.parametrize("name", ["flats", "textbook", "binomial", "gaussian"])
+@pytest.mark.parametrize("name", ["flats", "textbook", "binomial", "gaussian", "curves", "poisson"])
 def test_a_released_folder_replays(released, name):
     assert_replays(released(name))
 
@@ -205,13 +223,14 @@ def test_a_run_inside_a_folder_of_release_1_gives_its_tables(released, name):
     assert_replays(workflow)
 
 
-@pytest.mark.parametrize("name", ["binomial", "gaussian"])
-def test_a_run_inside_a_folder_of_release_2_gives_its_tables(released, name):
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["binomial", "gaussian", "poisson"])
+def test_a_run_inside_a_folder_of_a_linear_model_gives_its_tables(released, name):
     workflow = released(name)
     old = workflow.tables()
     workflow.ridgelab("run", "ridge", "descent")
     now = workflow.tables()
-    assert len(old) == 20
+    assert len(old) == {2: 20, 3: 23}[FOLDERS[name]]
     assert old.keys() <= now.keys()
     for table in old.keys() - WORDED:
         expected = old[table].drop(columns=SENTENCES.get(table, []))
@@ -219,7 +238,23 @@ def test_a_run_inside_a_folder_of_release_2_gives_its_tables(released, name):
             corrected = expected.loc[expected.eval(rows), columns]
             cells = corrected.index, corrected.columns
             expected.loc[cells] = now[table].loc[cells]
-        assert_same(expected, now[table])
+        if table in WIDENED:
+            cells = expected.loc[WIDENED[table](expected)].axes
+            expected.loc[*cells] = now[table].loc[*cells]
+        assert_same(expected, now[table], WITHIN.get(name, 1e-6))
+    assert_replays(workflow, WITHIN.get(name, 1e-6))
+
+
+@pytest.mark.slow
+def test_a_run_inside_a_folder_of_curves_predicts_about_as_it_did(released, predicted):
+    workflow = released("curves")
+    old = workflow.tables()
+    workflow.ridgelab("run", "ridge", "descent")
+    now = workflow.tables()
+    for name, table in old.items():
+        assert set(table) <= set(now[name]), name
+    before = pd.read_csv(workflow.folder / "predicted.csv").prediction
+    assert predicted(workflow.folder, "results").prediction.values == pytest.approx(before, abs=0.1)
     assert_replays(workflow)
 
 
@@ -229,15 +264,19 @@ def test_a_folder_of_release_1_predicts_as_it_did(released, predicted, model):
     assert_same(pd.read_csv(folder / "predicted.csv"), predicted(folder, model))
 
 
-@pytest.mark.parametrize("name", ["binomial", "gaussian"])
-def test_a_folder_of_release_2_predicts_as_it_did(released, predicted, name):
+@pytest.mark.parametrize("name", ["binomial", "gaussian", "curves", "poisson"])
+def test_a_folder_of_a_later_release_predicts_as_it_did(released, predicted, name):
     folder = released(name).folder
     assert_same_predictions(pd.read_csv(folder / "predicted.csv"), predicted(folder, "results"))
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_saved_model_predicts_as_it_did_by_the_command_and_in_python(released, predicted, name):
-    folder = released("models").folder
+@pytest.mark.parametrize(
+    ("folder", "name"), [(folder, name) for folder in MODELS for name in MODELS[folder].split()]
+)
+def test_a_saved_model_predicts_as_it_did_by_the_command_and_in_python(
+    released, predicted, folder, name
+):
+    folder = released(folder).folder
     old = pd.read_csv(folder / f"{name}.csv")
     assert_same_predictions(old, predicted(folder, f"{name}.parquet"))
     model = ridgelab.load_model(folder / f"{name}.parquet")

@@ -5,8 +5,8 @@ import pytest
 
 import ridgelab
 from helpers import fitted
-from ridgelab.numerics import inverse
-from ridgelab.numerics.linear.collinearity import diagnose_columns
+from ridgelab.design import synthetic
+from ridgelab.numerics.collinearity import diagnose_columns
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_constant_and_duplicated_columns_are_named(x):
 @pytest.mark.parametrize("name", ["shaw", "gravity", "foxgood", "hilbert"])
 def test_a_smooth_kernel_is_one_dependency(name):
     # Neighbouring columns are closely linked, but each such stretch has full rank.
-    matrix, _ = inverse.KERNELS[name](64)
+    matrix, _ = synthetic.KERNELS[name](64)
     spectrum, _ = fitted(matrix, np.ones(64))
     names = [f"x{place}" for place in range(64)]
     summary = diagnose_columns(spectrum.train, False, names).summary

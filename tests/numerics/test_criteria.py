@@ -6,10 +6,9 @@ from scipy.signal import find_peaks
 import oracles
 import ridgelab
 from helpers import fitted
-from ridgelab.numerics import optimum, split
-from ridgelab.numerics.linear import criteria
-from ridgelab.numerics.linear.path import l_curve_curvature, search_grid
-from ridgelab.numerics.linear.spectrum import decompose
+from ridgelab.numerics import criteria, folds, path
+from ridgelab.numerics.path import l_curve_curvature, search_grid
+from ridgelab.numerics.spectrum import decompose
 
 
 def collinear(seed):
@@ -46,7 +45,7 @@ def test_the_l_curve_corner_is_where_finite_differences_put_it():
 def test_the_one_standard_error_rule_lands_one_standard_error_up():
     x, y = collinear(1)
     lambdas = ridgelab.choose_lambda(x, y, standardize=False, folds=5).lambdas
-    parts = split.at_random(25, 0, 5, 0)
+    parts = folds.at_random(25, 0, 5, 0)
 
     def errors(lam):
         fits = [oracles.ridge(x[parts != k], y[parts != k], lam) for k in range(5)]
@@ -71,8 +70,8 @@ def test_a_nan_is_never_the_best():
     lambdas = np.geomspace(1, 1e4, 41)
     curve = 1 + np.square(np.log(lambdas / 30))
     curve[[0, 12]] = np.nan
-    assert optimum.minimum(lambdas, curve).lam == pytest.approx(30)
-    assert optimum.minimum(lambdas, curve * np.nan) is None
+    assert path.minimum(lambdas, curve).lam == pytest.approx(30)
+    assert path.minimum(lambdas, curve * np.nan) is None
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(25, 2), (7, 6)])

@@ -8,12 +8,12 @@ from sklearn.preprocessing import StandardScaler
 
 import oracles
 from helpers import fitted
-from ridgelab.numerics.linear import kfold, leave_one_out, low_leverage, ridge
-from ridgelab.numerics.linear.factor import factorise, merge
-from ridgelab.numerics.linear.kfold import kfold_mse
-from ridgelab.numerics.linear.refinement import refined
-from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.numerics import leave_one_out, out_of_sample, ridge
+from ridgelab.numerics.factor import factorise, merge
+from ridgelab.numerics.out_of_sample import kfold_mse
+from ridgelab.numerics.ridge import refined
 from ridgelab.numerics.rows import Rows, Truth
+from ridgelab.numerics.spectrum import Spectrum
 
 cases = pytest.mark.parametrize("shape", ["tall", "wide", "deficient"])
 options = pytest.mark.parametrize("intercept", [False, True])
@@ -221,7 +221,7 @@ def test_a_tall_tables_leave_one_out_keeps_its_digits_from_a_few_lambdas(
     weights = random.lognormal(size=6000) if weighted else None
     spectrum, rows = fitted(x, x.sum(axis=1) + random.normal(size=6000), weights, intercept=True)
     plain = loo_mse(spectrum, [rows], lambdas)
-    monkeypatch.setattr(low_leverage, "TALL", 0)
+    monkeypatch.setattr(leave_one_out, "TALL", 0)
     interpolated = loo_mse(spectrum, [rows], lambdas)
     assert interpolated == pytest.approx(plain, rel=1e-9)
     assert not np.array_equal(interpolated, plain)
@@ -239,11 +239,11 @@ def test_the_short_cuts_for_many_features_change_no_result(monkeypatch, intercep
 
     def results():
         found, rows = fitted(x, y, weights, intercept, standardize)
-        errors = kfold.kfold_mse(found, factorise([rows], intercept).folds, lambdas, False)
+        errors = out_of_sample.kfold_mse(found, factorise([rows], intercept).folds, lambdas, False)
         return found.sigma, ridge.coefficients(found, lambdas), *errors
 
     plain = results()
-    for module in ("rank", "kfold"):
-        monkeypatch.setattr(f"ridgelab.numerics.linear.{module}.LARGE", 30)
+    for module in ("rank", "out_of_sample"):
+        monkeypatch.setattr(f"ridgelab.numerics.{module}.LARGE", 30)
     for quick, expected in zip(results(), plain, strict=True):
         assert quick == pytest.approx(expected, rel=1e-9) and not np.array_equal(quick, expected)

@@ -1,24 +1,21 @@
 """Each quicker way of the numerics, beside the plain one."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import oracles
-from helpers import fitted
-from ridgelab.data.terms.curve import Curve
-from ridgelab.families.registry import family_named
-from ridgelab.numerics.additive import screening
-from ridgelab.numerics.additive.penalties import Blocks, solve
-from ridgelab.numerics.glm import design, newton
-from ridgelab.numerics.glm.design import GlmDesign
-from ridgelab.numerics.glm.folds import kfold_deviance
-from ridgelab.numerics.glm.information import DRIFT, Information
-from ridgelab.numerics.linear import factor, kfold
-from ridgelab.numerics.linear.leverage import Reach
-from ridgelab.numerics.lookup import Edges
+from helpers import dense_rows, fitted
+from ridgelab.design.terms.curve import Curve
+from ridgelab.design.terms.term import Edges
+from ridgelab.numerics import factor, out_of_sample
+from ridgelab.numerics.out_of_sample import Reach
 from ridgelab.numerics.rows import Rows
+from ridgelab.regression import newton
+from ridgelab.regression.backends import dense
+from ridgelab.regression.backends.information import DRIFT, Information
+from ridgelab.regression.backends.inverse import RowInverse, inverse_of
+from ridgelab.regression.search import screening
+from ridgelab.regression.solvers.penalized import PenalizedLoss
 
 EDGES = {
     "even": np.linspace(-3, 3, 65),
@@ -65,22 +62,21 @@ def test_a_curve_has_the_cosines_of_its_definition(rows):
 def test_bins_keep_the_evidence_for_fine_waves(rows, within):
     random = np.random.default_rng(0)
     values = np.where(random.random(rows) < 0.3, 0.5, random.random(rows))
-    pulls = 0.3 * np.cos(100 * np.pi * values) + random.normal(size=rows)
+    gradients = 0.3 * np.cos(100 * np.pi * values) + random.normal(size=rows)
     waves = np.cos(np.pi * np.outer(np.arange(49, 145), values))
-    plain = screening.evidence(waves @ pulls, np.square(waves) @ np.square(pulls))
+    plain = screening.evidence(waves @ gradients, np.square(waves) @ np.square(gradients))
     bins = screening.Bins.of(values)
     assert plain > 5
-    assert bins.evidence(waves[:, bins.middles], pulls) == pytest.approx(plain, rel=within)
+    assert bins.evidence(waves[:, bins.middles], gradients) == pytest.approx(plain, rel=within)
 
 
 def test_halving_a_triangle_keeps_each_features_degrees_of_freedom():
     x = np.random.default_rng(0).normal(size=(200, 301))
     information = x.T @ x
-    blocks = Blocks(np.arange(301) % 2, np.zeros(2, int))
-    penalties = np.array([3.0, 50.0])
-    found = solve(information, np.ones((301, 1)), blocks, penalties)
-    hat = np.linalg.solve(information + np.diag(blocks.spread(penalties)), information)
-    np.testing.assert_allclose(found.df, hat.diagonal(), rtol=1e-9)
+    penalty = np.array([3.0, 50.0])[np.arange(301) % 2]
+    hat = np.linalg.solve(information + np.diag(penalty), information)
+    found = 1 - inverse_of(information, penalty).lost_df
+    np.testing.assert_allclose(found, hat.diagonal(), rtol=1e-9)
 
 
 @pytest.mark.parametrize("lambdas", [[2.0], [2.0, 40.0]])
@@ -115,10 +111,10 @@ def test_folds_of_dummies_that_repeat_each_other_are_scored_alike_by_their_gram_
     spectrum, rows = fitted(x, x @ np.arange(9) + random.normal(size=120), None, True, standardize)
     folds = factor.factorise([rows], intercept=True).folds
     lambdas = np.array([0, 0.01, 3])
-    plain, _ = kfold.kfold_mse(spectrum, folds, lambdas, ordered=False)
-    monkeypatch.setattr(kfold, "LARGE", 0)
-    monkeypatch.delattr(kfold, "merge")
-    quick, _ = kfold.kfold_mse(spectrum, folds, lambdas, ordered=False)
+    plain, _ = out_of_sample.kfold_mse(spectrum, folds, lambdas, ordered=False)
+    monkeypatch.setattr(out_of_sample, "LARGE", 0)
+    monkeypatch.delattr(out_of_sample, "merge")
+    quick, _ = out_of_sample.kfold_mse(spectrum, folds, lambdas, ordered=False)
     np.testing.assert_allclose(quick, plain, rtol=1e-9)
 
 
@@ -128,30 +124,34 @@ def test_replacing_some_rows_keeps_the_information_within_its_drift():
     x[20:, 0] = 0
     first = random.uniform(1, 2, 500)
     then = first * np.where(np.arange(500) < 20, 1e-6, random.uniform(0.95, 1.05, 500))
-    found = Information.of(x, first).near(then)
-    ratios = np.linalg.eigvals(np.linalg.solve(x.T * then @ x, found.matrix))
+    found = Information.of(x, first[None], x.dtype).updated(x, then[None])
+    ratios = np.linalg.eigvals(np.linalg.solve(x.T * then @ x, found.matrices[0]))
     assert 1e-6 < np.abs(ratios - 1).max() < DRIFT
 
 
-def in_basis(family, x, y, folds=1):
-    spectrum, rows = fitted(x, y, intercept=True)
-    rows = replace(rows, parts=np.arange(len(y)) % folds, places=np.arange(len(y)))
-    return GlmDesign.of(family_named(family), spectrum, [rows], lambda at: np.zeros(len(at)))
+def with_constant(family, x, y, folds=1):
+    return dense_rows(family, np.column_stack([np.ones(len(y)), x]), y, intercept=0, folds=folds)
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize(("small", "within"), [(np.inf, 1e-7), (0, 1e-4)])
-def test_folds_that_are_fitted_together_equal_refits(monkeypatch, family, ordered, small, within):
-    monkeypatch.setattr(design, "SMALL", small)
+def test_folds_that_follow_a_path_equal_refits(monkeypatch, family, ordered, small, within):
+    monkeypatch.setattr(dense, "SMALL", small)
     random = np.random.default_rng(0)
     x = np.column_stack([random.normal(size=(240, 4)), np.arange(240) < 6])
     y = (x[:, 0] + random.logistic(size=240) > 0).astype(float)
     y[:6] = [1, 0, 0, 0, 0, 0]  # a level that one fold's absence separates
-    rows = in_basis(family, x, y, folds=4)
+    rows = with_constant(family, x, y, folds=4)
+    problem = PenalizedLoss(rows, unit_penalty=np.append(0, np.ones(5)))
     lambdas = np.geomspace(100, 1e-3, 11)
-    thetas = np.array([newton.solve(rows, lam).theta for lam in lambdas])
-    found, _ = kfold_deviance(rows, lambdas, thetas, ordered)
+    refits = problem.refits(ordered)
+    found = []
+    for lam in lambdas:
+        whole = newton.minimize(rows, problem.penalty(lam))
+        points = [each.beside(lam, whole.theta, whole.inverse) for each in refits]
+        errors = [each.held_out.mean_deviance(at) for each, at in zip(refits, points, strict=True)]
+        found.append(np.mean(errors))
 
     def deviance(lam, fold):
         seen = rows.parts < fold if ordered else rows.parts != fold
@@ -172,7 +172,9 @@ def test_separated_classes_are_recognised_in_a_few_steps(monkeypatch):
     monkeypatch.setattr(
         newton, "_step_length", lambda *given: steps.append(1) or step_length(*given)
     )
-    assert newton.solve(in_basis("binomial", x, (x[:, 0] > 0).astype(float)), 0.0).diverged
+    assert newton.minimize(
+        with_constant("binomial", x, (x[:, 0] > 0).astype(float)), np.zeros(4)
+    ).diverged
     assert 0 < len(steps) <= 3
 
 
@@ -183,6 +185,19 @@ def test_a_far_row_on_its_own_side_is_no_separation(far):
     y = (x[:, 0] + random.logistic(size=200) > 0).astype(float)
     x[0] = far
     y[0] = 1
-    found = newton.solve(in_basis("binomial", x, y), 0.0)
+    found = newton.minimize(with_constant("binomial", (x - x.mean()) / x.std(), y), np.zeros(2))
     assert not found.diverged
-    np.testing.assert_allclose(found.coefficients, oracles.glm("binomial", x[1:], y[1:], 0), 1e-2)
+    level, slope = found.theta[0] / [1, x.std()]
+    coefficients = level - slope * x.mean(), slope
+    np.testing.assert_allclose(coefficients, oracles.glm("binomial", x[1:], y[1:], 0), 1e-2)
+
+
+def test_the_inverse_by_rows_is_that_of_the_hessian():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(20, 70))
+    penalty = np.append(0, random.lognormal(size=69))
+    right = random.normal(size=(2, 70))
+    inverse = np.linalg.inv(rows.T @ rows + np.diag(penalty))
+    found = RowInverse.of(rows, penalty, classes=1)
+    np.testing.assert_allclose(found.solve(right), right @ inverse, atol=1e-5)
+    np.testing.assert_allclose(found.lost_df, penalty * inverse.diagonal(), atol=1e-5)

@@ -96,6 +96,30 @@ def test_an_edit_elsewhere_leaves_their_rule_alone_and_a_run_of_ours_does_not_hi
     assert (tmp_path / "mine.txt").read_text() == theirs.expected(1)
 
 
+@pytest.mark.parametrize("way", ["prefix", "include"])
+def test_their_rule_reads_a_cell_off_the_grid(tmp_path, way):
+    text, (folder,) = WAYS[way]
+    cell = f"{folder}/cells/fixed_tolerance/0.65_0.85.parquet"
+    theirs = Theirs(tmp_path, text + MINE.format(tables=[cell]))
+    named = {"descent": {"alphas": [0.65], "betas": [0.85]}}
+    for step in (1, 0.01, 1):
+        theirs.edit(initial_step=step)
+        theirs.run()
+        epochs = InProcess(tmp_path / "clean", theirs.config, named)["descent"].epochs[1]
+        assert (tmp_path / "mine.txt").read_text() == f"[{epochs}]\n"
+        theirs.forget()
+    assert not theirs.run()
+
+
+def test_their_target_may_ask_for_the_input_of_ours(tmp_path):
+    rule = "rule all:\n    input: rules.lab_descent.input\n    default_target: True\n"
+    theirs = Theirs(tmp_path, WAYS["module"][0] + rule)
+    for epochs in (7, 9):
+        theirs.edit(epochs=epochs)
+        theirs.run()
+        assert theirs.tables()["descent"].epochs[0] == epochs
+
+
 def test_two_configs_cannot_share_a_folder(tmp_path):
     text = MODULE.format("a", "config: {}") + MODULE.format("b", 'config: {"atlas": {"points": 2}}')
     assert "would both write to results" in Theirs(tmp_path, text).call("-n", ok=False)

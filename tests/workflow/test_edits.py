@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from helpers import ROOT, TINY, Workflow
 
 PRINT_KEYS = """
@@ -45,12 +47,13 @@ def test_a_new_lambda_runs_one_fit_and_going_back_runs_none(workflow, finished):
     workflow.assert_as_clean(finished.tables())
 
 
+@pytest.mark.slow
 def test_a_date_pattern_is_in_a_tables_keys_and_in_none_of_the_synthetic_study(tmp_path, sales):
     workflow = Workflow(tmp_path)
     sales.to_csv(tmp_path / "sales.csv", index=False)
     table = TINY | {"data": {"path": "sales.csv", "target": "y"}}
     synthetic_before, table_before = keys(workflow, TINY, table)
-    workflow.edit_code("data/parsing/dates.py", "|may|", "|may|mai|")
+    workflow.edit_code("reading/columns/dates.py", "|may|", "|may|mai|")
     synthetic_after, table_after = keys(workflow, TINY, table)
     assert {"data", "fit", "fixed_epochs", "report"} <= synthetic_before.keys()
     assert synthetic_after == synthetic_before
@@ -58,6 +61,7 @@ def test_a_date_pattern_is_in_a_tables_keys_and_in_none_of_the_synthetic_study(t
         assert table_after[step] != table_before[step]
 
 
+@pytest.mark.slow
 def test_a_misspelt_argument_in_a_rule_is_an_error(tmp_path, sales):
     workflow = Workflow(tmp_path)
     sales.to_csv(tmp_path / "sales.csv", index=False)

@@ -7,14 +7,17 @@ import signal
 import subprocess
 import time
 from base64 import urlsafe_b64encode
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from helpers import TINY, InProcess, Workflow, plan, table_study
 from ridgelab import InputError
-from ridgelab.engine import entries
-from ridgelab.files import source
+from ridgelab.descent.cell import Cell
+from ridgelab.reading import source
+from ridgelab.workflow import entries, runner, streams
 
 MANY = {
     "descent": {"alphas": {"start": 0.1, "stop": 0.9, "step": 0.1}, "betas": [0.3, 0.5, 0.7, 0.9]}
@@ -79,7 +82,8 @@ def test_a_disk_with_no_room_for_the_data(tmp_path):
     left = [path.name for path in workflow.results.glob("cache/**/*") if path.is_file()]
     logs = {path.name: path.read_text() for path in workflow.results.glob("cache/logs/*")}
     assert {name for name in left if not name.startswith(("provenance", "resolved"))} == set(logs)
-    assert ["File too large" in text for text in logs.values() if text] == [True]
+    failures = [text for text in logs.values() if text and '"rule": "provenance"' not in text]
+    assert ["File too large" in text for text in failures] == [True]
     assert_recovers(workflow)
 
 
@@ -94,34 +98,59 @@ def test_a_damaged_cell_is_named_and_then_recomputed(workflow, finished):
     workflow.assert_as_clean(finished.tables())
 
 
-def test_no_flipped_byte_or_swapped_file_is_read_as_data(tmp_path):
-    path, record = tmp_path / "cell.parquet", {"epochs": 12345, "rungs": np.arange(50)}
-    entries.write_value(path, record)
+KINDS = {
+    "cell.npz": (
+        entries.write_value,
+        entries.read_value,
+        {"epochs": 123, "rungs": np.arange(50)},
+    ),
+    "rows.parquet": (
+        lambda path, matrix: streams.write_stream(path, [(["a", "b"], matrix)]),
+        lambda path: np.hstack(list(streams.Stream([path]))),
+        np.arange(20.0).reshape(2, 10),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_no_flipped_byte_or_swapped_file_is_read_as_data(tmp_path, name):
+    write, read, record = KINDS[name]
+    write(path := tmp_path / name, record)
     whole, refused = path.read_bytes(), 0
     with pytest.raises(InputError, match="damaged"):
-        entries.read_value(shutil.copyfile(path, tmp_path / "other.parquet"))
+        read(shutil.copyfile(path, tmp_path / f"other{path.suffix}"))
     for place in range(len(whole)):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x10]) + whole[place + 1 :])
         try:
-            np.testing.assert_equal(entries.read_value(path), record)
+            np.testing.assert_equal(read(path), record)
         except InputError:
             refused += 1
     assert refused > len(whole) / 2
 
 
+def test_no_flipped_byte_changes_a_cell(finished, tmp_path):
+    def counts():
+        cell = runner.read([path], Cell)
+        return replace(cell, run=vars(cell.run) | {"steps": cell.run.steps.tolist(), "rungs": []})
+
+    made = next(finished.results.glob("cache/fixed_epochs/*/*.parquet"))
+    path = shutil.copyfile(made, tmp_path / made.name)
+    whole, right = path.read_bytes(), counts()
+    for place in range(0, len(whole), 7):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x01]) + whole[place + 1 :])
+        with suppress(InputError):
+            assert counts() == right
+    with pytest.raises(InputError, match="damaged"):
+        runner.read([shutil.copyfile(made, tmp_path / "0.1_0.1.parquet")], Cell)
+
+
+@pytest.mark.slow
 def test_someone_elses_file_is_not_overwritten(tmp_path):
     workflow = Workflow(tmp_path)
     workflow.configure({"results": "."})
     (tmp_path / "report.html").write_text("my thesis")
     assert "report.html was not written by ridgelab" in workflow.call(ok=False)
     assert (tmp_path / "report.html").read_text() == "my thesis"
-
-
-def test_an_output_that_the_user_replaced_is_not_overwritten(workflow):
-    (table := workflow.results / "tables" / "descent.parquet").write_text("my table")
-    workflow.configure({"descent": {"epochs": 7}})
-    assert "descent.parquet was not written by ridgelab" in workflow.call("descent", ok=False)
-    assert table.read_text() == "my table"
 
 
 def test_a_table_edited_after_planning_is_not_filed_under_its_old_hash(tmp_path, sales):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from helpers import TINY, merged, table_study
-from ridgelab.descent.figures.grids import gradient_map
+from ridgelab.report.figures.grids import gradient_map
 from ridgelab.wording import distinct
 
 pytestmark = pytest.mark.slow

@@ -2,9 +2,8 @@
 
 import pytest
 
-from ridgelab.engine import fingerprint
-from ridgelab.engine.fingerprint import PACKAGE
-from ridgelab.engine.imports import imported_names, imported_names_of_formatted
+from ridgelab.workflow import fingerprint
+from ridgelab.workflow.fingerprint import PACKAGE, imported_names, imported_names_of_formatted
 
 SOURCES = {
     "aliases": ("import a.b as c, d", ["a.b", "d"]),

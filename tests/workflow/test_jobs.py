@@ -17,9 +17,9 @@ def printed(folder, script):
 def test_a_blas_that_a_later_step_loads_has_one_thread(tmp_path):
     script = """
 from threadpoolctl import threadpool_info
-from ridgelab.engine.fingerprint import Code
-from ridgelab.engine.loading import load
-for address in ("numerics.rows:stack", "numerics.linear.factor:merge"):
+from ridgelab.workflow.fingerprint import Code
+from ridgelab.workflow.jobs import load
+for address in ("numerics.rows:stack", "numerics.factor:merge"):
     load(Code(address))
     print(*{library["num_threads"] for library in threadpool_info()})
 """
@@ -30,9 +30,9 @@ def test_a_worker_does_not_run_the_main_script_again(tmp_path):
     (tmp_path / "step.py").write_text("import os\ndef pid(): return str(os.getpid())")
     script = """
 import os
-from ridgelab.engine.jobs import run_job
+from ridgelab.workflow.jobs import run_job
 print(os.getpid(), flush=True)
-run_job({}, ["pid"], {"call": "step.py:pid", "apart": "a test"}, {})
+run_job({}, ["pid"], {"call": "step.py:pid", "worker": "a test"}, {})
 """
     (main,) = printed(tmp_path, script).split()
     assert int((tmp_path / "pid").read_text()) != int(main)

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from helpers import TINY, InProcess, Workflow, merged
-from ridgelab.numerics.descent import problem
 from ridgelab.report.cautions import cautions
 
 pytestmark = pytest.mark.slow
@@ -40,8 +39,8 @@ def test_a_run_that_fails_late_leaves_the_last_set_whole(workflow, sales, fault)
     edit = {"descent": {"lambda": -1e9 if fault == "problem" else 1}}
     workflow.configure({"data": {"path": "t.csv", "target": "y"}}, edit)
     if fault == "figure":
-        workflow.edit_code("descent/figures/roundoff.py", "chart.panels(2)", "1 / 0")
-    targets = ["tables", "figure_15_roundoff", "--keep-going"]
+        workflow.edit_code("report/figures/histories.py", "chart.panels(2)", "1 / 0")
+    targets = ["tables", "results/figures/15_roundoff.png", "--keep-going"]
     assert ("no minimum" in workflow.call(*targets, ok=False)) == (fault == "problem")
     assert len(list(workflow.results.glob("cache/model_table/*/model.parquet"))) == 2
     assert workflow.published() == before
@@ -60,7 +59,7 @@ def test_long_runs_go_in_stages_that_change_nothing(tmp_path, monkeypatch, arith
     config = merged(TINY, {"descent": {"arithmetic": arithmetic, "epochs": 300}})
     names = ("descent", "histories", "demonstration", "demonstration_weights", "dynamics")
     whole = [InProcess(tmp_path / "whole", config)[name] for name in names]
-    monkeypatch.setattr(problem, "STAGE", 37)
+    monkeypatch.setattr("ridgelab.descent.run.STAGE", 37)
     assert whole[0].epochs.max() > 3 * 37
     for name, table in zip(names, whole, strict=True):
         pd.testing.assert_frame_equal(
@@ -78,7 +77,7 @@ def test_memory_does_not_grow_with_epochs(tmp_path, monkeypatch):
         tracemalloc.stop()
         return most
 
-    monkeypatch.setattr(problem, "STAGE", 10_000)
+    monkeypatch.setattr("ridgelab.descent.run.STAGE", 10_000)
     peak(10)
     assert peak(600_000) < 1.3 * peak(60_000)
 
@@ -86,11 +85,11 @@ def test_memory_does_not_grow_with_epochs(tmp_path, monkeypatch):
 def test_a_long_job_is_named_and_ctrl_c_does_not_wait_for_it(tmp_path):
     workflow = Workflow(tmp_path)
     workflow.edit_code(
-        "ridge/decomposition.py",
+        "regression/decomposition.py",
         "    factors =",
         "    __import__('time').sleep(9999)\n    factors =",
     )
-    workflow.edit_code("engine/console.py", "PATIENCE = 5.0", "PATIENCE = 0.5")
+    workflow.edit_code("workflow/console.py", "PATIENCE = 5.0", "PATIENCE = 0.5")
     listening = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
     options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "preexec_fn": listening}
     with subprocess.Popen(workflow.command("ridge"), **options) as run:
@@ -106,12 +105,12 @@ def test_a_long_job_is_named_and_ctrl_c_does_not_wait_for_it(tmp_path):
 def test_the_jacobi_svd_lets_other_threads_run():
     from ctypes import _FUNCFLAG_PYTHONAPI
 
-    from ridgelab.numerics.linear import svd
+    from ridgelab.numerics import rank
 
     tall = np.random.default_rng(0).normal(size=(9, 4)) * [1, 1e-9, 1e9, 1]
-    u, sigma, v = svd.jacobi_svd(tall)
+    u, sigma, v = rank.jacobi_svd(tall)
     np.testing.assert_allclose(u * sigma @ v.T, tall, rtol=1e-10)
-    assert not svd._DGEJSV._flags_ & _FUNCFLAG_PYTHONAPI
+    assert not rank._DGEJSV._flags_ & _FUNCFLAG_PYTHONAPI
 
 
 def test_replicates_are_cut_to_their_minutes_and_the_run_says_so(tmp_path, capsys):

@@ -30,6 +30,7 @@ StorageProvider.__abstractmethods__ = frozenset()
 '''
 
 
+@pytest.mark.slow
 def test_a_storage_provider_is_refused_before_anything_runs(tmp_path):
     workflow = Workflow(tmp_path)
     plugin = tmp_path / "plugins" / "snakemake_storage_plugin_folder"
@@ -60,6 +61,7 @@ def test_a_table_whose_name_snakemake_would_expand_is_read(tmp_path, sales, path
     assert diagnosis.n_train[0] + diagnosis.n_test[0] == len(sales)
 
 
+@pytest.mark.slow
 def test_such_a_name_for_the_results_is_refused(tmp_path):
     output = Workflow(tmp_path).ridgelab("run", "--results", "try <new>", ok=False)
     assert "The results cannot go to try <new>" in output

@@ -1,6 +1,7 @@
 """Each edit reruns exactly what it changed, with or without Snakemake's own records."""
 
 import os
+import re
 from collections import Counter
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
-CELLS = {"fixed_epochs", "fixed_tolerance", "roundoff_exact", "roundoff_float64", "replicate_cell"}
+CELLS = {"fixed_epochs", "fixed_tolerance", "roundoff", "replicate_cell"}
 CACHED = CELLS | {"data", "decomposition", "fit", "path", "problem", "solvers", "atlas"}
 CACHED |= {"resonance", "replicate_problem", "replicate_fit", "design", "matrices", "tune"}
 FOR_THE_PAGE = ("columns_table", "diagnosis_table", "lambda_choices_table")
@@ -18,17 +19,15 @@ ALWAYS = {"provenance", "report", "all"}
 def rerun(workflow, target="tables"):
     """Return the jobs of a full run. Running `target` does just what a dry run says it will."""
     planned = workflow.dry_run()
+    workflow.figures = {int(each) for each in re.findall(r"name=(\d+)_", workflow.output)}
     workflow.forget()
     ran = workflow.run(target)
-    drawn = {rule for rule in planned if rule.startswith("figure_")} | {
-        "report",
-        "model_page",
-        "all",
-    }
-    drawn |= {"examples", "effects_table"} & set(planned)  # of a line, only the page needs them
+    drawn = ["figure", "report", "model_page", "article_page", "all"]
+    drawn += ["examples", "effects_table", "drivers_table"]  # which a line has for its page alone
     # The model's page has some tables made again, from all the rows.
     again = Counter(rule for rule in FOR_THE_PAGE if planned[rule] == 2)
-    left_out = again + Counter(drawn) if target == "tables" else Counter()
+    for_pages = again + Counter({rule: planned[rule] for rule in drawn})
+    left_out = for_pages if target == "tables" else Counter()
     assert bool(ran.pop("publish", 0)) == bool(planned.pop("publish", 0))
     assert ran - Counter(["tables"]) == planned - left_out
     assert (workflow.results / "report.html").exists() == (target == "all" or not planned)
@@ -37,10 +36,6 @@ def rerun(workflow, target="tables"):
 
 def numerics(jobs):
     return {rule: count for rule, count in jobs.items() if rule in CACHED}
-
-
-def figures(jobs):
-    return {int(rule.split("_")[1]) for rule in jobs if rule.startswith("figure_")}
 
 
 def test_nothing_runs_after_edits_that_change_nothing(workflow):
@@ -64,11 +59,9 @@ def test_forcing_a_finished_job_does_not_hide_an_edit(workflow):
 def test_adding_a_beta_then_going_back(workflow, finished):
     workflow.configure({"descent": {"betas": [0.5, 0.6, 0.8]}})
     jobs = rerun(workflow, "all")
-    new_cells = dict.fromkeys(CELLS, 2) | dict.fromkeys(
-        ["roundoff_exact", "roundoff_float64", "resonance"], 1
-    )
+    new_cells = dict.fromkeys(CELLS, 2) | {"resonance": 1}
     assert numerics(jobs) == new_cells
-    assert figures(jobs) == {*range(7, 16), 21, 22, 23} and "ridge_fits_table" not in jobs
+    assert workflow.figures == {*range(7, 16), 21, 22, 23} and "ridge_fits_table" not in jobs
     workflow.assert_as_clean()
 
     cached = workflow.cached()
@@ -109,7 +102,7 @@ def test_changing_the_tolerance(workflow):
         "solvers",
         "tune",
     }
-    assert not figures(jobs) & {2, 9, 12, 19}
+    assert not workflow.figures & {2, 9, 12, 19}
     workflow.assert_as_clean()
 
 
@@ -120,9 +113,9 @@ def test_changing_the_seed(workflow, finished):
 
 
 def test_editing_a_figure(workflow, finished):
-    workflow.edit_code("explanation/figures/solvers.py", "What each method pays", "The price")
-    in_that_file = {"figure_25_solvers", "figure_26_solver_histories"}
-    assert rerun(workflow, "all") == dict.fromkeys(in_that_file | ALWAYS, 1)
+    workflow.edit_code("report/figures/methods.py", "What each method pays", "The price")
+    assert rerun(workflow, "all") == {"figure": 3} | dict.fromkeys(ALWAYS, 1)
+    assert workflow.figures == {25, 26, 27}
     assert "The price" in (workflow.results / "figures" / "25_solvers.svg").read_text()
     workflow.assert_as_clean(finished.tables())
 
@@ -148,7 +141,7 @@ def test_editing_compiled_code(workflow, module, old, new):
     workflow.edit_code("errors.py", "suggest", "suggest")
     workflow.run("descent", "--forcerun", "fixed_epochs")
     before = workflow.tables()["descent"]
-    workflow.edit_code(f"numerics/descent/{module}", old, new)
+    workflow.edit_code(f"descent/kernels/{module}", old, new)
     assert set(numerics(rerun(workflow))) == CELLS | {"atlas", "resonance", "matrices", "tune"}
     assert not workflow.tables()["descent"].equals(before)
     workflow.assert_as_clean()
@@ -159,11 +152,8 @@ def test_from_synthetic_data_to_a_table_and_editing_the_table(workflow, finished
     sales.to_csv(path, index=False)
     workflow.configure(source)
     jobs = rerun(workflow)
-    assert numerics(jobs) == numerics(finished.jobs) and figures(finished.jobs) - figures(jobs) == {
-        2,
-        3,
-        6,
-    }
+    assert numerics(jobs) == numerics(finished.jobs)
+    assert set(range(1, 28)) - workflow.figures == {2, 3, 6}
     assert not list(workflow.results.glob("figures/*"))
     workflow.assert_as_clean()
 

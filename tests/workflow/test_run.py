@@ -40,6 +40,7 @@ def test_the_tables_have_their_promised_columns_and_are_in_the_manual(finished):
     ] == []
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_cores_or_job_order(finished, workflow):
     assert finished.jobs["fixed_epochs"] == finished.jobs["fixed_tolerance"] == 4
     workflow.assert_as_clean()
@@ -88,6 +89,7 @@ def test_the_rate_limit_is_lifted_unless_the_user_sets_one(workflow):
     assert "Submitting maximum 50 job" in workflow.call(*redo, "--max-jobs-per-timespan", "50/1s")
 
 
+@pytest.mark.slow
 def test_a_bad_config_stops_before_any_job(tmp_path):
     workflow = Workflow(tmp_path)
     workflow.configure({"descent": {"alphas": [1.5]}})
@@ -106,6 +108,7 @@ def test_a_bad_table_gets_a_message_and_the_last_results_stay(workflow):
     workflow.assert_as_clean(before)
 
 
+@pytest.mark.slow
 def test_the_command_line_in_any_folder(tmp_path, sales):
     def ridgelab(*arguments):
         return subprocess.run(

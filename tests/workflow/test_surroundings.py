@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from helpers import ROOT, Workflow
+from helpers import BIN, ROOT, Workflow
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +47,8 @@ def test_a_matplotlibrc_does_not_reach_the_figures(workflow):
     before = workflow.published()
     rc = "text.usetex: True\nsavefig.bbox: tight\nlines.marker: x\nfigure.facecolor: red\n"
     (workflow.folder / "matplotlibrc").write_text(rc)
-    assert workflow.run("--force", "figure_13_epochs_map", "figure_19_criteria")["publish"] == 4
+    figures = ["results/figures/13_epochs_map.png", "results/figures/19_criteria.svg"]
+    assert workflow.run(*figures, "--forcerun", "figure")["figure"] == 2
     assert workflow.published() == before
 
 
@@ -75,3 +76,35 @@ def test_compiled_code_stays_out_of_the_installation_whatever_its_cache_suffers(
 
     descend(cache, NUMBA_CPU_NAME="generic")
     assert len(list(cache.iterdir())) == 2
+
+
+def test_an_ascii_locale_gets_the_summary(tmp_path, sales):
+    workflow = Workflow(tmp_path)
+    sales.rename(columns={"ads": "广告"}).to_csv(tmp_path / "t.csv", index=False)
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    commands = [
+        ([BIN / "ridgelab", "fit", "t.csv", "--target", "y"], "Which \\u03bb?"),
+        ([BIN / "ridgelab", "predict", "results", "t.csv", "--output", "p.csv"], "Wrote 40"),
+        ([BIN / "ridgelab", "fit", "--help"], "--target"),
+        (workflow.command("article"), "Which \\u03bb?"),
+    ]
+    for command, words in commands:
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | plain, capture_output=True)
+        assert done.returncode == 0 and b"Traceback" not in done.stderr, done.stderr
+        assert words in done.stdout.decode("ascii")
+
+
+def test_a_run_that_ends_leaves_the_locks_of_another_results_folder(tmp_path):
+    workflow = Workflow(tmp_path)
+    wait = "while not __import__('os').path.exists('go'): __import__('time').sleep(0.1)"
+    workflow.edit_code("regression/decomposition.py", "    factors =", f"    {wait}\n    factors =")
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(workflow.command("ridge"), cwd=tmp_path, **quiet) as first:
+        try:
+            assert any("now decomposition" in line for line in first.stderr)
+            workflow.call("data", "--config", "results=other")
+            assert "cannot be locked" in workflow.call("ridge", ok=False)
+        finally:
+            (tmp_path / "go").touch()
+        first.stderr.read()
+    assert first.returncode == 0 and not list(tmp_path.glob(".snakemake/locks/*"))

@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING, Any
 from ridgelab.errors import InputError
 
 if TYPE_CHECKING:
-    from ridgelab.api.atlas import atlas
-    from ridgelab.api.classifier import RidgeClassifier
-    from ridgelab.api.descent import descend, load_history
+    from ridgelab.api.descent import atlas, descend, load_history
+    from ridgelab.api.estimators import RidgeClassifier, RidgeRegressor
     from ridgelab.api.functions import choose_lambda, diagnose
     from ridgelab.api.model import load_model
-    from ridgelab.api.regressor import RidgeRegressor
 
 __version__ = "0.2.0"
 __all__ = [
@@ -30,9 +28,9 @@ __all__ = [
     "load_model",
 ]
 _MODULES = {
-    "RidgeClassifier": "classifier",
-    "RidgeRegressor": "regressor",
-    "atlas": "atlas",
+    "RidgeClassifier": "estimators",
+    "RidgeRegressor": "estimators",
+    "atlas": "descent",
     "choose_lambda": "functions",
     "descend": "descent",
     "diagnose": "functions",

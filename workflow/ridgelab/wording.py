@@ -1,9 +1,16 @@
-"""Names and numbers as the figures, the findings and the report write them."""
+"""How things are worded: numbers, lists and names, and the settings as each reader knows them.
+
+The workflow has config keys, `ridgelab predict` has flags, and an estimator has arguments. A
+message asks for the name as it is written, so no finished sentence is ever rewritten.
+"""
 
 import math
+import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 CRITERIA = {
     "error_norm": "error in all weights",
@@ -36,6 +43,7 @@ METHODS = {
     "nonmonotone": "nonmonotone Armijo",
     "wolfe": "strong Wolfe",
     "interpolating": "interpolating Wolfe",
+    "frugal_lbfgs": "frugal L-BFGS",
     "scipy_lbfgsb": "SciPy's L-BFGS-B",
     "scipy_cg": "SciPy's CG",
 }
@@ -55,11 +63,14 @@ def label(name: str) -> str:
     return (CRITERIA | METHODS).get(name, name.replace("_", " "))
 
 
+def direction_label(direction: str) -> str:
+    """Name a direction, unless it is the steepest."""
+    return "" if direction == "gradient" else DIRECTIONS.get(direction, label(direction))
+
+
 def method_label(direction: str, search: str) -> str:
     """Name a search, with its direction unless that is the steepest."""
-    if direction == "gradient":
-        return label(search)
-    return f"{DIRECTIONS.get(direction, label(direction))} with {label(search)}"
+    return " with ".join(filter(None, [direction_label(direction), label(search)]))
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -70,6 +81,11 @@ def number(value: float, digits: int = 4) -> str:
         return "∞" if value > 0 else "-∞"
     is_whole = min(10**digits - 0.5, 1000) <= abs(value) < 1e9
     return f"{value:,.0f}" if is_whole else f"{value:.{digits}g}"
+
+
+def are_years(values: Iterable[float]) -> bool:
+    """Say whether some numbers may be years, which are written with no comma."""
+    return all(1500 <= value <= 2200 for value in values)
 
 
 def digits_of(share: float) -> int:
@@ -185,3 +201,67 @@ def _numbered(labels: list[str]) -> list[str]:
         seen[text] += 1
         numbered.append(f"{text} ({seen[text]})" if totals[text] > 1 else text)
     return numbered
+
+
+class Vocabulary:
+    """The workflow's own names. Other readers override some."""
+
+    def setting(self, key: str) -> str:
+        """Name a config key."""
+        return key
+
+    def choice(self, key: str, value: str) -> str:
+        """Say how to give a value to a key that also has a flag."""
+        flag = key.rpartition(".")[2].replace("_", "-")
+        return f"--{flag} {value} ({key})"
+
+    def grouped_by(self, column: str) -> str:
+        """Say how to keep the rows of each group of a column together."""
+        return f"--group {shlex.quote(column)}"
+
+    def with_curves(self) -> str:
+        """Say how to ask for a model that may have curves and pairs."""
+        return "`ridgelab fit`, or --effects auto"
+
+    def table(self, name: str) -> str:
+        """Name one of the result tables."""
+        return f"the table {name}"
+
+
+_WORKFLOW = Vocabulary()
+_current: ContextVar[Vocabulary] = ContextVar("vocabulary", default=_WORKFLOW)
+
+
+@contextmanager
+def speaking(vocabulary: Vocabulary) -> Iterator[None]:
+    """Use another reader's names in every message that is made within."""
+    token = _current.set(vocabulary)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def setting(key: str) -> str:
+    """Name a config key, such as "ridge.select", for the present reader."""
+    return _current.get().setting(key)
+
+
+def choice(key: str, value: str) -> str:
+    """Say how the present reader gives a value to a key, as in "--transform log"."""
+    return _current.get().choice(key, value)
+
+
+def result_table(name: str) -> str:
+    """Name a result table for the present reader."""
+    return _current.get().table(name)
+
+
+def grouped_by(column: str) -> str:
+    """Say how the present reader keeps the rows of each group of a column together."""
+    return _current.get().grouped_by(column)
+
+
+def with_curves() -> str:
+    """Say how the present reader asks for a model that may have curves and pairs."""
+    return _current.get().with_curves()

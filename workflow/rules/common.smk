@@ -1,21 +1,13 @@
-# The words that rules are written in. ridgelab/engine/plan.py explains each.
-from ridgelab.planning import command
-from ridgelab.planning import derived
-from ridgelab.planning import methods
-from ridgelab.planning import sharding
-from ridgelab.engine.fingerprint import Code, version
-from ridgelab.planning.study import Study, cell_code, described, origin
+# What the rules are written with. The head of descent.smk says how to read one.
+from ridgelab.report import catalogue
+from ridgelab.workflow.fingerprint import Code, version
+from ridgelab.workflow.planning import derived, descents, methods, sharding, suites
+from ridgelab.workflow.planning.study import Study, changes, command, departures, described, origin
 
 study = ridgelab_study = Study.of(workflow, config)
-cached = study.plan.cached
-published = study.plan.published
-tables = study.plan.tables
+CACHE = study.plan.cache
 made_by = study.plan.made_by
-table = study.plan.table
+tables = study.plan.tables
 setting = study.plan.setting
-logged = study.plan.logged
+published = study.plan.published
 run_step = study.run
-
-MEMORY = setting(sharding.memory)
-THREADS = setting(sharding.threads)
-WORKERS = "a figure or a baseline"

@@ -1,16 +1,15 @@
 rule recommendation_table:
     """Find the (α, β) that hold up across replicates and neighbouring cells."""
     input:
-        descent=table("descent"),
-        replicates=table("replicates"),
-        atlas=table("atlas"),
+        descent=tables("descent"),
+        replicates=tables("replicates"),
+        atlas=tables("atlas"),
     output:
-        tables("recommendation_table", "recommendation", "cell_summary"),
-    log:
-        logged(),
+        published(CACHE / "recommendation_table/{key}/recommendation.parquet"),
+        published(CACHE / "recommendation_table/{key}/cell_summary.parquet"),
     localrule: True
     params:
-        call="explanation.recommendation:tables",
+        call="descent.studies.replicates:tables",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -18,7 +17,7 @@ rule recommendation_table:
 rule findings_table:
     """Test the article's conclusions on this run."""
     input:
-        tables=table(
+        tables=tables(
             "diagnosis",
             "features",
             "objective",
@@ -36,11 +35,23 @@ rule findings_table:
             "resonance",
         ),
     output:
-        tables("findings_table", "findings"),
-    log:
-        logged(),
+        published(CACHE / "findings_table/{key}/findings.parquet"),
     localrule: True
     params:
-        call="explanation.findings:table",
+        call="descent.studies.findings:table",
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
+rule reproduction_table:
+    """Set each value that the article publishes beside ours."""
+    input:
+        tables=tables("diagnosis", "lambda_choices", "descent", "roundoff"),
+    output:
+        published(CACHE / "reproduction_table/{key}/reproduction.parquet", target="reproduction"),
+    localrule: True
+    params:
+        call="descent.studies.reproduction:table",
+        changed=setting(departures),
     run:
         run_step(input, output, params, wildcards, log)

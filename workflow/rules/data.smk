@@ -3,12 +3,11 @@ rule data:
     input:
         table=local(study.source),  # which a module's prefix leaves alone
     output:
-        cached("data", "rows", "survey"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "data/{key}/rows.parquet",
+        CACHE / "data/{key}/survey.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
         call=setting(derived.data_call, "read"),
@@ -35,13 +34,11 @@ rule split:
     input:
         surveys=SURVEYS,
     output:
-        cached("split", "dealt"),
-    log:
-        logged(),
+        CACHE / "split/{key}/dealt.npz",
     localrule: True
     params:
         **SELECTION,
-        call="data.features.selection:split",
+        call="design.selection:split",
         labels=setting(sharding.labels),
     run:
         run_step(input, output, params, wildcards, log)
@@ -54,16 +51,15 @@ rule sketch:
         survey=made_by(rules.data, "survey"),
         dealt=made_by(rules.split, when=sharding.deals_together).under(sharding.whole),
     output:
-        cached("sketch", "view", "sketch"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "sketch/{key}/view.npz",
+        CACHE / "sketch/{key}/sketch.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
         **SELECTION,
-        call="data.shards.sketch:sketch",
+        call="design.sketch:sketch",
         place=setting(sharding.place),
         seed=setting(sharding.seed),
     run:
@@ -77,9 +73,12 @@ rule design:
         surveys=SURVEYS,
         views=made_by(rules.sketch, "view", under=sharding.each),
     output:
-        cached("design", "parts", "design", "units", "pieces", "truth", "accounts"),
-    log:
-        logged(),
+        CACHE / "design/{key}/parts.npz",
+        CACHE / "design/{key}/design.npz",
+        CACHE / "design/{key}/units.npz",
+        CACHE / "design/{key}/pieces.npz",
+        CACHE / "design/{key}/truth.npz",
+        CACHE / "design/{key}/accounts.npz",
     localrule: True
     params:
         **SELECTION,
@@ -105,16 +104,14 @@ rule effects:
     input:
         data=STORED + LINE,
     output:
-        cached("effects", "design"),
-    log:
-        logged(),
+        CACHE / "effects/{key}/design.npz",
     priority: 1
     resources:
         mem_mb=4000,
         runtime=60,
     params:
-        call="ridge.effects.choice:choose",
-        wanted=setting(derived.effects),
+        call="regression.fit:chosen_design",
+        recipe=setting(derived.recipe_of_design),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -122,7 +119,6 @@ rule effects:
 DESIGN = made_by(rules.design, "design", when=derived.keeps_design)
 DESIGN += made_by(rules.effects, when=derived.chooses_design)
 ENCODED = STORED + DESIGN.under(sharding.whole)
-SPAN = setting("span")
 
 
 rule merge:
@@ -132,16 +128,14 @@ rule merge:
         views=made_by(rules.sketch, "view", under=sharding.each),
         sketches=made_by(rules.sketch, "sketch", under=sharding.each),
     output:
-        cached("merge", "factors"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "merge/{key}/factors.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="data.shards.merge:merged",
-        span=SPAN,
+        call="design.merge:merged",
+        span=setting("span"),
         intercept=setting("data.intercept"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -152,15 +146,13 @@ rule reduction:
     input:
         data=ENCODED,
     output:
-        cached("reduction", "reduction"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "reduction/{key}/reduction.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="data.dataset:reduction",
+        call="design.dataset:reduction",
         intercept=setting("data.intercept"),
         standardize=setting("data.standardize"),
     run:
@@ -172,12 +164,10 @@ rule columns_table:
     input:
         accounts=made_by(rules.design, "accounts"),
     output:
-        tables("columns_table", "columns", target="ridge"),
-    log:
-        logged(),
+        published(CACHE / "columns_table/{key}/columns.parquet", target="ridge"),
     localrule: True
     params:
-        call="data.features.columns_table:table",
+        call="design.design:columns_table",
         word=Code("report.notes.sentences:table"),
     run:
         run_step(input, output, params, wildcards, log)

@@ -1,20 +1,27 @@
+# The article's descent: one job for each (α, β) in each stopping mode, and the tables of those.
+#
+# Each job calls the function that `call` names, under workflow/ridgelab, with its inputs, params and
+# wildcards as arguments. {key} is a hash of all those and of the code, so no file is ever stale.
+# made_by(rule) is that rule's output under its own key, and setting(...) comes from the config.
+# A published output is also copied out of the cache, to results/tables unless it says otherwise.
+
+
 rule problem:
     """Pose the objective that descent minimises, or refuse one with no minimum."""
     input:
         spectrum=made_by(rules.decomposition, "spectrum"),
         data=DATASET,
-        paths=made_by(rules.path, when=derived.selects_lambda),
+        paths=made_by(rules.path, when=descents.selects_lambda),
     output:
-        cached("problem", "problem"),
-    log:
-        logged(),
+        CACHE / "problem/{key}/problem.npz",
     localrule: True
     params:
         call="descent.problem:pose",
-        lam=setting(derived.descent_lambda),
+        lam=setting(descents.descent_lambda),
         start=setting("descent.start"),
         noise=setting("ridge.noise"),
         own=setting(methods.objective),
+        has_axes=setting(methods.shows_vectors),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -25,44 +32,33 @@ rule matrices:
         data=DATASET,
         spectrum=made_by(rules.decomposition, "spectrum"),
     output:
-        cached("matrices", "matrices"),
-    log:
-        logged(),
+        CACHE / "matrices/{key}/matrices.npz",
     localrule: True
     params:
-        call="descent.float64:lay_out",
+        call="descent.cell:lay_out",
     run:
         run_step(input, output, params, wildcards, log)
-
-
-POSED = dict(
-    objective=made_by(rules.problem),
-    matrices=made_by(rules.matrices, when=derived.is_textbook),
-)
-METHOD = dict(
-    method=setting(methods.method),
-    apart=setting(methods.workers),
-)
 
 
 rule fixed_epochs:
     """Run one (α, β) for a fixed number of epochs."""
     input:
-        **POSED,
+        objective=made_by(rules.problem),
+        matrices=made_by(rules.matrices, when=descents.is_textbook),
     output:
-        cached("fixed_epochs", "{alpha}_{beta}"),
-    log:
-        logged("{alpha}_{beta}"),
+        published(CACHE / "fixed_epochs/{key}/{alpha}_{beta}.parquet", to="cells/fixed_epochs"),
     group:
         "cells"
     resources:
         mem_mb=1000,
         runtime=2,
     params:
-        **METHOD,
-        call=setting(derived.cell_call),
-        key_only=setting(derived.unused_by_arithmetic),
-        settings=setting(derived.fixed_terms),
+        call="descent.cell:table",
+        mode="fixed_epochs",
+        settings=setting(descents.fixed_terms),
+        arithmetic=setting("descent.arithmetic"),
+        method=setting(methods.method),
+        worker=setting(methods.workers),  # a plug-in runs in a process of its own
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -70,87 +66,64 @@ rule fixed_epochs:
 rule fixed_tolerance:
     """Run one (α, β) to the tolerance."""
     input:
-        **POSED,
-    output:
-        cached("fixed_tolerance", "{alpha}_{beta}"),
-    log:
-        logged("{alpha}_{beta}"),
-    group:
-        "cells"
-    resources:
-        mem_mb=1000,
-        runtime=2,
-    params:
-        **METHOD,
-        call=setting(derived.cell_call),
-        key_only=setting(derived.unused_by_arithmetic),
-        settings=setting(derived.terms),
-    run:
-        run_step(input, output, params, wildcards, log)
-
-
-rule roundoff_exact:
-    """Run one cell of the round-off comparison in exact arithmetic."""
-    input:
         objective=made_by(rules.problem),
+        matrices=made_by(rules.matrices, when=descents.is_textbook),
     output:
-        cached("roundoff_exact", "{alpha}_{beta}"),
-    log:
-        logged("{alpha}_{beta}"),
+        published(
+            CACHE / "fixed_tolerance/{key}/{alpha}_{beta}.parquet", to="cells/fixed_tolerance"
+        ),
     group:
         "cells"
     resources:
         mem_mb=1000,
         runtime=2,
     params:
-        call="descent.exact:cell",
-        settings=setting(derived.terms, "roundoff"),
+        call="descent.cell:table",
+        mode="fixed_tolerance",
+        settings=setting(descents.terms),
+        arithmetic=setting("descent.arithmetic"),
+        method=setting(methods.method),
+        worker=setting(methods.workers),
     run:
         run_step(input, output, params, wildcards, log)
 
 
-rule roundoff_float64:
-    """Run one cell of the round-off comparison in the textbook's arithmetic."""
+rule roundoff:
+    """Run one (α, β) to the tolerance, in exact arithmetic or in the textbook's float64."""
     input:
         objective=made_by(rules.problem),
         matrices=made_by(rules.matrices),
     output:
-        cached("roundoff_float64", "{alpha}_{beta}"),
-    log:
-        logged("{alpha}_{beta}"),
+        CACHE / "roundoff/{key}/{arithmetic}_{alpha}_{beta}.parquet",
     group:
         "cells"
     resources:
         mem_mb=1000,
         runtime=2,
     params:
-        call="descent.float64:cell",
-        settings=setting(derived.terms, "roundoff"),
-        work=setting(derived.work, "roundoff"),
+        call="descent.cell:table",
+        mode="fixed_tolerance",
+        settings=setting(descents.terms, "roundoff"),
+        work=setting(descents.work, "roundoff"),
     run:
         run_step(input, output, params, wildcards, log)
 
 
 rule descent_table:
-    """Gather the grid. The table notes where its inputs are, for `load_history`."""
+    """Gather the grid. The table also notes where `load_history` finds the rest of its inputs."""
     input:
-        **POSED,
-        fixed_epochs=made_by(rules.fixed_epochs, each=derived.grid),
-        fixed_tolerance=made_by(rules.fixed_tolerance, each=derived.grid),
-        spectrum=made_by(rules.decomposition, "spectrum"),
-        rows=COPIES,
-        pieces=made_by(rules.design, "pieces"),
-        parts=made_by(rules.design, "parts"),
-        design=DESIGN,
-        reduction=made_by(rules.reduction, when=derived.is_table),
+        fixed_epochs=made_by(rules.fixed_epochs, each=descents.grid),
+        fixed_tolerance=made_by(rules.fixed_tolerance, each=descents.grid),
+        for_replays=made_by(rules.problem)
+        + made_by(rules.matrices, when=descents.is_textbook)
+        + made_by(rules.decomposition, "spectrum")
+        + DATASET,
     output:
-        tables("descent_table", "descent", target="descent"),
-    log:
-        logged(),
+        published(CACHE / "descent_table/{key}/descent.parquet", target="descent"),
     localrule: True
     params:
         call="descent.tables:grid",
-        key_only=["matrices", "spectrum", "rows", "pieces", "parts", "design", "reduction"],
+        key_only=["for_replays"],  # which the function is not given
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -158,13 +131,9 @@ rule descent_table:
 rule roundoff_table:
     """Gather the cells that ran in both arithmetics."""
     input:
-        objective=made_by(rules.problem),
-        cells=made_by(rules.roundoff_exact, each=derived.roundoff_cells)
-        + made_by(rules.roundoff_float64, each=derived.roundoff_cells),
+        cells=made_by(rules.roundoff, each=descents.roundoff_cells),
     output:
-        tables("roundoff_table", "roundoff"),
-    log:
-        logged(),
+        published(CACHE / "roundoff_table/{key}/roundoff.parquet"),
     localrule: True
     params:
         call="descent.tables:roundoff",
@@ -175,17 +144,17 @@ rule roundoff_table:
 rule demonstration_table:
     """Replay one cell beside the closed form."""
     input:
-        **POSED,
-        cell=made_by(rules.fixed_tolerance, each=derived.demonstrated),
+        objective=made_by(rules.problem),
+        matrices=made_by(rules.matrices, when=descents.is_textbook),
+        cell=made_by(rules.fixed_tolerance, each=descents.demonstrated),
         spectrum=made_by(rules.decomposition, "spectrum"),
         data=DATASET,
     output:
-        tables("demonstration_table", "demonstration", "demonstration_weights"),
-    log:
-        logged(),
+        published(CACHE / "demonstration_table/{key}/demonstration.parquet"),
+        published(CACHE / "demonstration_table/{key}/demonstration_weights.parquet"),
     localrule: True
     params:
-        call="descent.histories:demonstration",
+        call="descent.replay:demonstration",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -193,15 +162,14 @@ rule demonstration_table:
 rule histories_table:
     """Replay the cells that the figures show."""
     input:
-        **POSED,
-        cells=made_by(rules.fixed_epochs, each=derived.viewed),
+        objective=made_by(rules.problem),
+        matrices=made_by(rules.matrices, when=descents.is_textbook),
+        cells=made_by(rules.fixed_epochs, each=descents.viewed),
     output:
-        tables("histories_table", "histories"),
-    log:
-        logged(),
+        published(CACHE / "histories_table/{key}/histories.parquet"),
     localrule: True
     params:
-        call="descent.histories:shown",
-        views=setting(derived.views),
+        call="descent.replay:shown",
+        views=setting(descents.views),
     run:
         run_step(input, output, params, wildcards, log)

@@ -3,16 +3,14 @@ rule workload_table:
     input:
         data=DATASET,
     output:
-        tables("workload_table", "workload"),
-    log:
-        logged(),
+        published(CACHE / "workload_table/{key}/workload.parquet"),
     priority: 1
     localrule: True
     params:
-        call="explanation.workload:table",
-        drawing=setting(derived.drawing),
+        call="descent.studies.budget:workload_table",
+        drawing=setting(descents.drawing),
         seeds=setting("replicates.seeds"),
-        runs=setting(derived.runs),
+        runs=setting(descents.runs),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -22,15 +20,14 @@ rule outlook_table:
     input:
         objective=made_by(rules.problem),
     output:
-        tables("outlook_table", "outlook"),
-    log:
-        logged(),
+        published(CACHE / "outlook_table/{key}/outlook.parquet"),
     localrule: True
     params:
-        **METHOD,
-        call="explanation.outlook:table",
-        settings=setting(derived.terms),
-        work={"atlas": derived.MAP_WORK, "replicates": derived.REPLICATE_WORK},
+        call="descent.studies.budget:outlook_table",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.terms),
+        work={"atlas": descents.MAP_WORK, "replicates": descents.REPLICATE_WORK},
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -40,22 +37,21 @@ rule atlas:
     """Run some columns of the dense (α, β) map."""
     input:
         objective=made_by(rules.problem),
-        outlook=made_by(rules.outlook_table, when=derived.may_skip("atlas")),
+        outlook=made_by(rules.outlook_table, when=descents.may_skip("atlas")),
     output:
-        cached("atlas", "{first}-{last}"),
-    log:
-        logged("{first}-{last}"),
+        CACHE / "atlas/{key}/{first}-{last}.parquet",
     priority: -1
     resources:
         mem_mb=1000,
         runtime=15,
     params:
-        **METHOD,
-        call="explanation.maps:atlas_tile",
-        settings=setting(derived.terms, "atlas"),
-        work=setting(derived.work, "atlas"),
-        alphas=setting(derived.atlas_axis, "alpha"),
-        betas=setting(derived.atlas_axis, "beta"),
+        call="descent.studies.maps:atlas_tile",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.terms, "atlas"),
+        work=setting(descents.work, "atlas"),
+        alphas=setting(descents.atlas_axis, "alpha"),
+        betas=setting(descents.atlas_axis, "beta"),
         loss_points=setting("atlas.loss_points"),
         slow_points=setting("atlas.slow_points"),
     run:
@@ -66,21 +62,20 @@ rule resonance:
     """Slide the steps of one β past 1/L."""
     input:
         objective=made_by(rules.problem),
-        outlook=made_by(rules.outlook_table, when=derived.may_skip("atlas")),
+        outlook=made_by(rules.outlook_table, when=descents.may_skip("atlas")),
     output:
-        cached("resonance", "{beta}"),
-    log:
-        logged("{beta}"),
+        CACHE / "resonance/{key}/{beta}.parquet",
     group:
         "cells"
     resources:
         mem_mb=1000,
         runtime=2,
     params:
-        **METHOD,
-        call="explanation.maps:resonance",
-        settings=setting(derived.terms, "atlas"),
-        work=setting(derived.work, "atlas"),
+        call="descent.studies.maps:resonance",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.terms, "atlas"),
+        work=setting(descents.work, "atlas"),
         alphas=setting("resonance.alphas"),
         phases=setting("resonance.phases"),
     run:
@@ -90,15 +85,15 @@ rule resonance:
 rule components_table:
     """Give what the report draws a cell's curves from."""
     input:
-        **POSED,
-        cells=made_by(rules.fixed_tolerance, each=derived.grid),
+        objective=made_by(rules.problem),
+        matrices=made_by(rules.matrices, when=descents.is_textbook),
+        cells=made_by(rules.fixed_tolerance, each=descents.grid),
     output:
-        tables("components_table", "components", "cell_histories"),
-    log:
-        logged(),
+        published(CACHE / "components_table/{key}/components.parquet"),
+        published(CACHE / "components_table/{key}/cell_histories.parquet"),
     localrule: True
     params:
-        call="explanation.exploring:tables",
+        call="descent.replay:tables",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -107,16 +102,15 @@ rule spread_table:
     """Run the grid again on spectra that hardly differ."""
     input:
         objective=made_by(rules.problem),
-        descent=table("descent"),
+        descent=tables("descent"),
     output:
-        tables("spread_table", "spread"),
-    log:
-        logged(),
+        published(CACHE / "spread_table/{key}/spread.parquet"),
     localrule: True
     params:
-        **METHOD,
-        call="explanation.spread:table",
-        settings=setting(derived.terms),
+        call="descent.studies.maps:spread_table",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.terms),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -126,13 +120,11 @@ rule objective_table:
     input:
         objective=made_by(rules.problem),
     output:
-        tables("objective_table", "objective"),
-    log:
-        logged(),
+        published(CACHE / "objective_table/{key}/objective.parquet"),
     localrule: True
     params:
-        call="explanation.dynamics:constants",
-        settings=setting(derived.terms),
+        call="descent.studies.dynamics:constants",
+        settings=setting(descents.terms),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -140,15 +132,14 @@ rule objective_table:
 rule dynamics_table:
     """Measure why each cell takes the epochs that it does."""
     input:
-        **POSED,
-        cells=made_by(rules.fixed_tolerance, each=derived.grid),
+        objective=made_by(rules.problem),
+        matrices=made_by(rules.matrices, when=descents.is_textbook),
+        cells=made_by(rules.fixed_tolerance, each=descents.grid),
     output:
-        tables("dynamics_table", "dynamics"),
-    log:
-        logged(),
+        published(CACHE / "dynamics_table/{key}/dynamics.parquet"),
     localrule: True
     params:
-        call="explanation.dynamics:table",
+        call="descent.studies.dynamics:table",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -159,14 +150,16 @@ rule early_stopping_table:
         data=DATASET,
         spectrum=made_by(rules.decomposition, "spectrum"),
     output:
-        tables("early_stopping_table", "early_stopping", when=derived.is_inverse_problem),
-    log:
-        logged(),
+        published(
+            CACHE / "early_stopping_table/{key}/early_stopping.parquet",
+            when=derived.is_inverse_problem,
+        ),
     localrule: True
     params:
-        **METHOD,
-        call="explanation.early_stopping:table",
-        settings=setting(derived.early_stopping_terms),
+        call="descent.studies.dynamics:early_stopping_table",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.early_stopping_terms),
         noise=setting("ridge.noise"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -175,14 +168,12 @@ rule early_stopping_table:
 rule atlas_table:
     """Gather the atlas."""
     input:
-        batches=made_by(rules.atlas, each=derived.atlas_tiles),
+        batches=made_by(rules.atlas, each=descents.atlas_tiles),
     output:
-        tables("atlas_table", "atlas"),
-    log:
-        logged(),
+        published(CACHE / "atlas_table/{key}/atlas.parquet"),
     localrule: True
     params:
-        call="explanation.counts:table",
+        call="descent.studies.maps:table",
         by=["alpha", "beta"],
         name=setting("descent.search"),
         direction=setting("descent.direction"),
@@ -193,14 +184,12 @@ rule atlas_table:
 rule resonance_table:
     """Gather the test of resonance."""
     input:
-        batches=made_by(rules.resonance, each=derived.slid_betas),
+        batches=made_by(rules.resonance, each=descents.slid_betas),
     output:
-        tables("resonance_table", "resonance"),
-    log:
-        logged(),
+        published(CACHE / "resonance_table/{key}/resonance.parquet"),
     localrule: True
     params:
-        call="explanation.counts:table",
+        call="descent.studies.maps:table",
         by=["alpha", "beta", "detuning", "initial_step"],
     run:
         run_step(input, output, params, wildcards, log)

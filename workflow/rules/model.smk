@@ -1,5 +1,5 @@
-CHOSEN = dict(data=DATASET, solver=SOLVER, fits=made_by(rules.assessment, "fits"))
-FINAL = {name: files.under(derived.final) for name, files in CHOSEN.items()}
+MODEL = DATASET + SOLVER + made_by(rules.assessment, "fits")
+FINAL_MODEL = MODEL.under(derived.final)
 ASSESSMENTS = made_by(rules.assessment, "assessments")
 WORD = Code("report.notes.sentences:table")
 
@@ -7,23 +7,17 @@ WORD = Code("report.notes.sentences:table")
 rule diagnosis_table:
     """Say how ill-conditioned the data is, and which columns make it so."""
     input:
-        **CHOSEN,
+        model=MODEL,
         line=LINE,
     output:
-        tables(
-            "diagnosis_table",
-            "diagnosis",
-            "features",
-            "spectrum",
-            "variance_proportions",
-            "data_notes",
-            target="ridge",
-        ),
-    log:
-        logged(),
+        published(CACHE / "diagnosis_table/{key}/diagnosis.parquet", target="ridge"),
+        published(CACHE / "diagnosis_table/{key}/features.parquet", target="ridge"),
+        published(CACHE / "diagnosis_table/{key}/spectrum.parquet", target="ridge"),
+        published(CACHE / "diagnosis_table/{key}/variance_proportions.parquet", target="ridge"),
+        published(CACHE / "diagnosis_table/{key}/data_notes.parquet", target="ridge"),
     localrule: True
     params:
-        call="ridge.tables.diagnosis:tables",
+        call="regression.tables.diagnosis:tables",
         word=WORD,
         standardize=setting("data.standardize"),
         split=setting("data.split"),
@@ -34,22 +28,16 @@ rule diagnosis_table:
 rule lambda_choices_table:
     """Put the criteria side by side, with the path that they chose on."""
     input:
-        **CHOSEN,
+        model=MODEL,
         paths=made_by(rules.path),
     output:
-        tables(
-            "lambda_choices_table",
-            "lambda_choices",
-            "lambda_path",
-            "ridge_trace",
-            "filter_factors",
-            target="ridge",
-        ),
-    log:
-        logged(),
+        published(CACHE / "lambda_choices_table/{key}/lambda_choices.parquet", target="ridge"),
+        published(CACHE / "lambda_choices_table/{key}/lambda_path.parquet", target="ridge"),
+        published(CACHE / "lambda_choices_table/{key}/ridge_trace.parquet", target="ridge"),
+        published(CACHE / "lambda_choices_table/{key}/filter_factors.parquet", target="ridge"),
     localrule: True
     params:
-        call="ridge.tables.path:tables",
+        call="regression.tables.path:tables",
         criterion=setting("ridge.select"),
         standardize=setting("data.standardize"),
     run:
@@ -67,12 +55,11 @@ rule ridge_fits_table:
         data=DATASET,
         solver=SOLVER,
     output:
-        tables("ridge_fits_table", "ridge_fits", "coefficients", target="ridge"),
-    log:
-        logged(),
+        published(CACHE / "ridge_fits_table/{key}/ridge_fits.parquet", target="ridge"),
+        published(CACHE / "ridge_fits_table/{key}/coefficients.parquet", target="ridge"),
     localrule: True
     params:
-        call="ridge.tables.fits:tables",
+        call="regression.tables.fits:tables",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -80,15 +67,14 @@ rule ridge_fits_table:
 rule model_table:
     """Save the model at the selected λ, beside least squares."""
     input:
-        **CHOSEN,
+        model=MODEL,
         assessments=ASSESSMENTS,
     output:
-        tables("model_table", "model", "model_scores", target="ridge"),
-    log:
-        logged(),
+        published(CACHE / "model_table/{key}/model.parquet", target="ridge"),
+        published(CACHE / "model_table/{key}/model_scores.parquet", target="ridge"),
     localrule: True
     params:
-        call="ridge.tables.model:tables",
+        call="regression.tables.model:tables",
         saving=setting(derived.saving),
     run:
         run_step(input, output, params, wildcards, log)
@@ -97,16 +83,35 @@ rule model_table:
 rule final_model_table:
     """Save the model that the same rules give on all rows, with λ chosen again."""
     input:
-        **FINAL,
+        model=FINAL_MODEL,
         assessments=ASSESSMENTS.under(derived.final),
     output:
-        tables("final_model_table", "final_model", target="ridge", when=derived.refits),
-    log:
-        logged(),
+        published(
+            CACHE / "final_model_table/{key}/final_model.parquet",
+            target="ridge",
+            when=derived.refits,
+        ),
     localrule: True
     params:
-        call="ridge.tables.model:final",
+        call="regression.tables.model:final",
         saving=setting(derived.saving),
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
+rule relaxed_fit:
+    """Fit the final model's terms with hardly any penalty, for intervals to be centred on."""
+    input:
+        model=FINAL_MODEL,
+        assessments=ASSESSMENTS.under(derived.final),
+    output:
+        CACHE / "relaxed_fit/{key}/relaxed.npz",
+    threads: setting(sharding.threads)
+    resources:
+        mem_mb=setting(sharding.memory),
+        runtime=60,
+    params:
+        call="regression.shrinkage:relax",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -114,19 +119,18 @@ rule final_model_table:
 rule intervals_table:
     """Give the final model's standard errors and intervals, beside those of least squares."""
     input:
-        **FINAL,
+        model=FINAL_MODEL,
         assessments=ASSESSMENTS.under(derived.final),
-        shards=made_by(rules.pulls, under=sharding.each, when=sharding.needs_pulls).under(
+        relaxed=made_by(rules.relaxed_fit),
+        shards=made_by(rules.pulls, under=sharding.each, when=sharding.needs_gradients).under(
             derived.final
         ),
     output:
-        tables("intervals_table", "intervals", target="ridge"),
-        cached("intervals_table", "notes"),
-    log:
-        logged(),
+        published(CACHE / "intervals_table/{key}/intervals.parquet", target="ridge"),
+        CACHE / "intervals_table/{key}/notes.npz",
     localrule: True
     params:
-        call="ridge.tables.intervals:table",
+        call="regression.tables.intervals:table",
         errors=setting("ridge.errors"),
         weighting=setting("data.weighting"),
         level=setting("ridge.level"),
@@ -137,14 +141,31 @@ rule intervals_table:
 rule terms_table:
     """Give each of the final model's terms with its penalty, and each column's importance."""
     input:
-        **FINAL,
+        model=FINAL_MODEL,
     output:
-        tables("terms_table", "terms", "importance", target="ridge"),
-    log:
-        logged(),
+        published(CACHE / "terms_table/{key}/terms.parquet", target="ridge"),
+        published(CACHE / "terms_table/{key}/importance.parquet", target="ridge"),
     localrule: True
     params:
-        call="ridge.tables.terms:tables",
+        call="regression.tables.terms:terms_and_importance",
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
+rule drivers_table:
+    """Say what the final model's most important columns do, in the target's own units."""
+    input:
+        model=FINAL_MODEL,
+        assessments=ASSESSMENTS.under(derived.final),
+    output:
+        published(
+            CACHE / "drivers_table/{key}/drivers.parquet",
+            target="ridge",
+            when=derived.chooses_effects,
+        ),
+    localrule: True
+    params:
+        call="regression.tables.terms:drivers",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -152,15 +173,18 @@ rule terms_table:
 rule effects_table:
     """Give each column's effect in the final model, with its interval."""
     input:
-        **FINAL,
+        model=FINAL_MODEL,
         assessments=ASSESSMENTS.under(derived.final),
+        relaxed=made_by(rules.relaxed_fit),
     output:
-        tables("effects_table", "effects", target="ridge", when=derived.chooses_effects),
-    log:
-        logged(),
+        published(
+            CACHE / "effects_table/{key}/effects.parquet",
+            target="ridge",
+            when=derived.chooses_effects,
+        ),
     localrule: True
     params:
-        call="ridge.tables.effects:table",
+        call="regression.tables.effects:table",
         errors=setting("ridge.errors"),
         weighting=setting("data.weighting"),
         level=setting("ridge.level"),
@@ -169,17 +193,16 @@ rule effects_table:
 
 
 rule examples:
-    """Keep a few rows with the final model's terms, for the page to predict them."""
+    """Keep the final model's terms and a row, for the page to predict it."""
     input:
-        **FINAL,
+        model=FINAL_MODEL,
         assessments=ASSESSMENTS.under(derived.final),
     output:
-        cached("examples", "examples"),
-    log:
-        logged(),
+        CACHE / "examples/{key}/examples.npz",
     localrule: True
     params:
-        call="ridge.examples:as_json",
+        call="regression.tables.examples:for_page",
+        has_rows=setting("ridge.page_rows"),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -191,12 +214,10 @@ rule identifiers:
         pieces=made_by(rules.design, "pieces").under(derived.final),
         assessments=ASSESSMENTS.under(derived.final),
     output:
-        cached("identifiers", "ids"),
-    log:
-        logged(),
+        CACHE / "identifiers/{key}/ids.npz",
     localrule: True
     params:
-        call="ridge.identifiers:read",
+        call="regression.tables.identifiers:read",
         sources=setting(sharding.sources),
         dialect=setting(derived.dialect),
     run:
@@ -206,15 +227,13 @@ rule identifiers:
 rule design_matrix_table:
     """Write out the rows as the final model was fitted to them."""
     input:
-        data=FINAL["data"],
+        data=DATASET.under(derived.final),
         spectrum=SPECTRUM.under(derived.final),
     output:
-        tables("design_matrix_table", "design_matrix", target="design_matrix"),
-    log:
-        logged(),
+        published(CACHE / "design_matrix_table/{key}/design_matrix.parquet", target="design_matrix"),
     localrule: True
     params:
-        call="ridge.tables.design_matrix:table",
+        call="regression.tables.fits:design_matrix",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -224,19 +243,20 @@ rule scores_table:
     input:
         trained=ASSESSMENTS,
         final=ASSESSMENTS.under(derived.final),
-        data=FINAL["data"],
+        model=FINAL_MODEL,
         line=LINE.under(derived.final),
-        fits=FINAL["fits"],
         pool=made_by(rules.assessment, "pool").under(derived.final),
         on_intervals=made_by(rules.intervals_table, "notes"),
         ids=made_by(rules.identifiers, when=derived.is_table),
     output:
-        tables("scores_table", "scores", "residuals", "confusion", "model_notes", target="ridge"),
-    log:
-        logged(),
+        published(CACHE / "scores_table/{key}/scores.parquet", target="ridge"),
+        published(CACHE / "scores_table/{key}/residuals.parquet", target="ridge"),
+        published(CACHE / "scores_table/{key}/confusion.parquet", target="ridge"),
+        published(CACHE / "scores_table/{key}/thresholds.parquet", target="ridge"),
+        published(CACHE / "scores_table/{key}/model_notes.parquet", target="ridge"),
     localrule: True
     params:
-        call="ridge.tables.scores:tables",
+        call="regression.tables.scores:tables",
         word=WORD,
         scoring=setting(derived.scoring),
     run:

@@ -3,15 +3,13 @@ rule thin:
     input:
         data=ENCODED,
     output:
-        cached("thin", "rows"),
-    log:
-        logged(),
+        CACHE / "thin/{key}/rows.npz",
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="data.shards.thinning:of_shard",
-        span=SPAN,
+        call="design.dataset:of_shard",
+        span=setting("span"),
         most=setting("replicates.max_rows"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -24,17 +22,15 @@ rule replicate_problem:
         thinned=made_by(rules.thin, under=sharding.each),
         objective=made_by(rules.problem),
     output:
-        cached("replicate_problem", "{first}-{last}"),
-    log:
-        logged("{first}-{last}"),
+        CACHE / "replicate_problem/{key}/{first}-{last}.npz",
     resources:
         mem_mb=2000,
         runtime=30,
     params:
-        call="explanation.replicate_problems:pose",
+        call="descent.problem:pose_replicates",
         start=setting("descent.start"),
         noise=setting("ridge.noise"),
-        drawing=setting(derived.drawing),
+        drawing=setting(descents.drawing),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -42,12 +38,10 @@ rule replicate_problem:
 rule replicate_cell:
     """Run one (α, β) to the tolerance on every replicate."""
     input:
-        batches=made_by(rules.replicate_problem, each=derived.descent_batches),
-        outlook=made_by(rules.outlook_table, when=derived.may_skip("replicates")),
+        batches=made_by(rules.replicate_problem, each=descents.descent_batches),
+        outlook=made_by(rules.outlook_table, when=descents.may_skip("replicates")),
     output:
-        cached("replicate_cell", "{alpha}_{beta}"),
-    log:
-        logged("{alpha}_{beta}"),
+        CACHE / "replicate_cell/{key}/{alpha}_{beta}.parquet",
     priority: -1
     group:
         "cells"
@@ -55,10 +49,11 @@ rule replicate_cell:
         mem_mb=1000,
         runtime=2,
     params:
-        **METHOD,
-        call="explanation.replicate_cells:cell",
-        settings=setting(derived.terms, "replicates"),
-        work=setting(derived.work, "replicates"),
+        call="descent.studies.replicates:cell",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.terms, "replicates"),
+        work=setting(descents.work, "replicates"),
         slow_seeds=setting("replicates.slow_seeds"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -70,15 +65,13 @@ rule replicate_fit:
         data=DATASET,
         thinned=made_by(rules.thin, under=sharding.each),
     output:
-        cached("replicate_fit", "{first}-{last}"),
-    log:
-        logged("{first}-{last}"),
+        CACHE / "replicate_fit/{key}/{first}-{last}.npz",
     resources:
         mem_mb=2000,
         runtime=60,
     params:
-        call="explanation.replicate_fits:fit",
-        drawing=setting(derived.drawing),
+        call="regression.replicates:fit",
+        drawing=setting(descents.drawing),
         criterion=setting("ridge.select"),
         noise=setting(derived.noise),
     run:
@@ -88,14 +81,12 @@ rule replicate_fit:
 rule replicates_table:
     """Gather the grid on every replicate."""
     input:
-        batches=made_by(rules.replicate_cell, each=derived.replicate_cells),
+        batches=made_by(rules.replicate_cell, each=descents.replicate_cells),
     output:
-        tables("replicates_table", "replicates"),
-    log:
-        logged(),
+        published(CACHE / "replicates_table/{key}/replicates.parquet"),
     localrule: True
     params:
-        call="explanation.counts:table",
+        call="descent.studies.maps:table",
         by=["seed", "alpha", "beta"],
         name=setting("descent.search"),
         direction=setting("descent.direction"),
@@ -106,14 +97,13 @@ rule replicates_table:
 rule replicate_lambdas_table:
     """Gather the replicates' λ and coefficients."""
     input:
-        batches=made_by(rules.replicate_fit, each=derived.seed_batches),
+        batches=made_by(rules.replicate_fit, each=descents.seed_batches),
         data=DATASET,
     output:
-        tables("replicate_lambdas_table", "replicate_lambdas", "replicate_coefficients"),
-    log:
-        logged(),
+        published(CACHE / "replicate_lambdas_table/{key}/replicate_lambdas.parquet"),
+        published(CACHE / "replicate_lambdas_table/{key}/replicate_coefficients.parquet"),
     localrule: True
     params:
-        call="explanation.replicate_fits:tables",
+        call="regression.replicates:tables",
     run:
         run_step(input, output, params, wildcards, log)

@@ -1,19 +1,59 @@
+FACTORS = made_by(rules.merge, under=sharding.groups)
+
+
+rule newton_round:
+    """Join the shards' sums for a streamed fit, and find the pass that it needs next."""
+    input:
+        data=DATASET.under(sharding.whole),
+        shards=FACTORS.under(sharding.whole),
+        before=made_by("newton_round", under=sharding.round_before),
+        made=made_by("newton_pass", under=sharding.shards_before),
+    output:
+        CACHE / "newton_round/{key}/ahead.npz",
+    localrule: True
+    params:
+        call="regression.rounds:next_round",
+        intercept=setting("data.intercept"),
+        standardize=setting("data.standardize"),
+        criterion=setting("ridge.select"),
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
+rule newton_pass:
+    """Make one shard's part of that pass."""
+    input:
+        data=ENCODED,
+        ahead=made_by(rules.newton_round, under=sharding.this_round),
+    output:
+        CACHE / "newton_pass/{key}/sums.npz",
+    resources:
+        mem_mb=setting(sharding.memory),
+        runtime=60,
+    params:
+        call="regression.rounds:of_shard",
+        span=setting("span"),
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
 rule decomposition:
     """Reduce the rows to small factors with a running QR, and take their SVD."""
     input:
         data=DATASET,
-        shards=made_by(rules.merge, under=sharding.groups),
+        shards=FACTORS,
+        ahead=made_by(rules.newton_round, under=sharding.last_round),
     output:
-        cached("decomposition", "spectrum", "folds", "solver"),
-    log:
-        logged(),
+        CACHE / "decomposition/{key}/spectrum.npz",
+        CACHE / "decomposition/{key}/folds.npz",
+        CACHE / "decomposition/{key}/solver.npz",
     priority: 1
-    threads: THREADS
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="ridge.decomposition:decomposition",
+        call="regression.decomposition:decomposition",
         intercept=setting("data.intercept"),
         standardize=setting("data.standardize"),
     run:
@@ -26,17 +66,16 @@ SOLVER = made_by(rules.decomposition, "solver").under(sharding.whole)
 
 
 rule fit:
-    """Fit one configured λ."""
+    """Fit one λ. Asking for results/fits/2.5.parquet runs it for any other."""
     input:
+        data=DATASET,
         solver=SOLVER,
         truth=made_by(rules.design, "truth"),
     output:
-        cached("fit", "{lam}"),
-    log:
-        logged("{lam}"),
+        published(CACHE / "fit/{key}/{lam}.parquet", to="fits"),
     localrule: True
     params:
-        call="ridge.tables.fits:fit",
+        call="regression.tables.fits:fit",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -47,16 +86,14 @@ rule leave_out:
         data=ENCODED,
         spectrum=SPECTRUM,
     output:
-        cached("leave_out", "sums"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "leave_out/{key}/sums.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="ridge.selection:leave_out_shard",
-        span=SPAN,
+        call="regression.fit:leave_out_shard",
+        span=setting("span"),
         lambdas=setting(sharding.usual_lambdas),
         dense=True,
     run:
@@ -69,16 +106,14 @@ rule leave_out_fits:
         data=ENCODED,
         spectrum=SPECTRUM,
     output:
-        cached("leave_out_fits", "sums"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "leave_out_fits/{key}/sums.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="ridge.selection:leave_out_shard",
-        span=SPAN,
+        call="regression.fit:leave_out_shard",
+        span=setting("span"),
         lambdas=setting("ridge.lambdas"),
         dense=False,
     run:
@@ -93,20 +128,40 @@ rule path:
         folds=FOLDS,
         shards=made_by(rules.leave_out, under=sharding.each),
     output:
-        cached("path", "path"),
-    log:
-        logged(),
+        CACHE / "path/{key}/path.npz",
     priority: 1
-    threads: THREADS
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="ridge.selection:paths",
+        call="regression.fit:paths",
         grid=setting("ridge.grid"),
         noise=setting(derived.noise),
     run:
         run_step(input, output, params, wildcards, log)
+
+
+rule cross_validation:
+    """Make the whole fit again without each of some folds, and predict those folds."""
+    input:
+        data=STORED + LINE,
+        chosen=DESIGN,
+    output:
+        CACHE / "cross_validation/{key}/{job}.npz",
+    resources:
+        mem_mb=4000,
+        runtime=60,
+    params:
+        call="regression.validation:validate",
+        recipe=setting(derived.recipe_of_fit),
+        is_refitted=setting(derived.refits),
+        jobs=derived.VALIDATION_JOBS,
+    run:
+        run_step(input, output, params, wildcards, log)
+
+
+HELD_OUT = made_by(rules.cross_validation, each=derived.validation_jobs).under(sharding.whole)
 
 
 rule assess_shard:
@@ -116,17 +171,16 @@ rule assess_shard:
         solver=SOLVER,
         folds=FOLDS,
         paths=made_by(rules.path).under(sharding.whole),
+        held_out=HELD_OUT,
     output:
-        cached("assess_shard", "kept"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "assess_shard/{key}/kept.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="ridge.assessment:assess_shard",
-        span=SPAN,
+        call="regression.assessment:assess_shard",
+        span=setting("span"),
         criterion=setting("ridge.select"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -140,16 +194,18 @@ rule assessment:
         folds=FOLDS,
         paths=made_by(rules.path),
         shards=made_by(rules.assess_shard, under=sharding.each),
+        held_out=HELD_OUT,
     output:
-        cached("assessment", "fits", "assessments", "pool"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "assessment/{key}/fits.npz",
+        CACHE / "assessment/{key}/assessments.npz",
+        CACHE / "assessment/{key}/pool.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="ridge.assessment:fit_and_assess",
+        call="regression.assessment:fit_and_assess",
+        is_refitted=setting(derived.refits),
         criterion=setting("ridge.select"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -162,16 +218,14 @@ rule pulls:
         solver=SOLVER,
         paths=made_by(rules.path).under(sharding.whole),
     output:
-        cached("pulls", "pulls"),
-    log:
-        logged(),
-    threads: THREADS
+        CACHE / "pulls/{key}/gradients.npz",
+    threads: setting(sharding.threads)
     resources:
-        mem_mb=MEMORY,
+        mem_mb=setting(sharding.memory),
         runtime=60,
     params:
-        call="ridge.standard_errors:pulls_of_shard",
-        span=SPAN,
+        call="regression.standard_errors:gradients_of_shard",
+        span=setting("span"),
         criterion=setting("ridge.select"),
         errors=setting("ridge.errors"),
         weighting=setting("data.weighting"),

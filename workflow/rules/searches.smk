@@ -3,16 +3,14 @@ rule solvers:
     input:
         objective=made_by(rules.problem),
     output:
-        cached("solvers", "solvers"),
-    log:
-        logged(),
+        CACHE / "solvers/{key}/solvers.npz",
     resources:
         mem_mb=1000,
         runtime=15,
     params:
-        call="explanation.solvers:run",
-        apart=WORKERS,
-        settings=setting(derived.terms, "solvers"),
+        call="descent.baselines:run",
+        worker="a figure or a baseline",
+        settings=setting(descents.terms, "solvers"),
         alpha=setting("solvers.alpha"),
         beta=setting("solvers.beta"),
         memory=setting("descent.memory"),
@@ -24,21 +22,20 @@ rule tune:
     """Find the best α, β and initial step of one search."""
     input:
         objective=made_by(rules.problem),
-        batches=made_by(rules.replicate_problem, each=derived.tuning_batches),
+        batches=made_by(rules.replicate_problem, each=descents.tuning_batches),
     output:
-        cached("tune", "tuned"),
-    log:
-        logged(),
+        CACHE / "tune/{key}/tuned.npz",
     group:
         "cells"
     resources:
         mem_mb=1000,
         runtime=15,
     params:
-        **METHOD,
-        call="explanation.tuned:tuned",
-        settings=setting(derived.tuning_terms),
-        work=setting(derived.work, "tuning"),
+        call="descent.studies.tuned:tuned",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.tuning_terms),
+        work=setting(descents.work, "tuning"),
         trials=setting("tuning.trials"),
     run:
         run_step(input, output, params, wildcards, log)
@@ -47,14 +44,13 @@ rule tune:
 rule tuned_table:
     """Gather the tuned searches."""
     input:
-        outcomes=made_by(rules.tune, under=derived.searches),
+        outcomes=made_by(rules.tune, under=descents.searches),
     output:
-        tables("tuned_table", "tuned", "tuned_map"),
-    log:
-        logged(),
+        published(CACHE / "tuned_table/{key}/tuned.parquet"),
+        published(CACHE / "tuned_table/{key}/tuned_map.parquet"),
     localrule: True
     params:
-        call="explanation.tuned:tables",
+        call="descent.studies.tuned:tables",
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -64,19 +60,18 @@ rule search_grid:
     input:
         objective=made_by(rules.problem),
     output:
-        cached("search_grid", "cells"),
-    log:
-        logged(),
+        CACHE / "search_grid/{key}/cells.parquet",
     group:
         "cells"
     resources:
         mem_mb=1000,
         runtime=15,
     params:
-        **METHOD,
-        call="explanation.maps:search_grid",
-        settings=setting(derived.terms),
-        work=derived.MAP_WORK,
+        call="descent.studies.maps:search_grid",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        settings=setting(descents.terms),
+        work=descents.MAP_WORK,
         alphas=setting("descent.alphas"),
         betas=setting("descent.betas"),
     run:
@@ -86,16 +81,14 @@ rule search_grid:
 rule search_grids_table:
     """Put the searches' grids side by side."""
     input:
-        batches=made_by(rules.search_grid, under=derived.other_searches),
-        descent=table("descent"),
+        batches=made_by(rules.search_grid, under=descents.other_searches),
+        descent=tables("descent"),
     output:
-        tables("search_grids_table", "search_grids"),
-    log:
-        logged(),
+        published(CACHE / "search_grids_table/{key}/search_grids.parquet"),
     localrule: True
     params:
-        call="explanation.maps:search_grids",
-        names=setting(derived.other_names),
+        call="descent.studies.maps:search_grids",
+        names=setting(descents.other_names),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -105,11 +98,10 @@ rule solvers_table:
     input:
         outcomes=made_by(rules.solvers),
     output:
-        tables("solvers_table", "solvers", "solver_histories"),
-    log:
-        logged(),
+        published(CACHE / "solvers_table/{key}/solvers.parquet"),
+        published(CACHE / "solvers_table/{key}/solver_histories.parquet"),
     localrule: True
     params:
-        call="explanation.solvers:tables",
+        call="descent.baselines:tables",
     run:
         run_step(input, output, params, wildcards, log)

@@ -2,23 +2,22 @@
 rule sweep_cells:
     """Run one point's whole grid to the tolerance."""
     input:
-        **POSED,
+        objective=made_by(rules.problem),
+        matrices=made_by(rules.matrices, when=descents.is_textbook),
     output:
-        cached("sweep_cells", "cells"),
-    log:
-        logged(),
+        CACHE / "sweep_cells/{key}/cells.parquet",
     group:
         "cells"
     resources:
         mem_mb=1000,
         runtime=15,
     params:
-        **METHOD,
-        call="explanation.sweep:cells",
-        cell=setting(cell_code),
-        settings=setting(derived.terms),
-        textbook=setting(derived.is_textbook),
-        grid=setting(derived.grid),
+        call="descent.studies.maps:cells",
+        method=setting(methods.method),
+        worker=setting(methods.workers),
+        arithmetic=setting("descent.arithmetic"),
+        settings=setting(descents.terms),
+        grid=setting(descents.grid),
     run:
         run_step(input, output, params, wildcards, log)
 
@@ -28,12 +27,14 @@ rule sweep_descent_table:
     input:
         batches=made_by(rules.sweep_cells, under=derived.points),
     output:
-        tables("sweep_descent_table", "sweep_descent", target="sweep", when=derived.points),
-    log:
-        logged(),
+        published(
+            CACHE / "sweep_descent_table/{key}/sweep_descent.parquet",
+            target="sweep",
+            when=derived.points,
+        ),
     localrule: True
     params:
-        call="explanation.sweep:descent",
+        call="descent.studies.maps:descent",
         searches=setting(derived.at_points, "descent.search"),
         directions=setting(derived.at_points, "descent.direction"),
         points=setting(derived.at_points, "point"),
@@ -46,12 +47,14 @@ rule sweep_lambdas_table:
     input:
         paths=made_by(rules.path, under=derived.points),
     output:
-        tables("sweep_lambdas_table", "sweep_lambdas", target="sweep", when=derived.points),
-    log:
-        logged(),
+        published(
+            CACHE / "sweep_lambdas_table/{key}/sweep_lambdas.parquet",
+            target="sweep",
+            when=derived.points,
+        ),
     localrule: True
     params:
-        call="explanation.sweep:lambdas",
+        call="descent.studies.maps:lambdas",
         points=setting(derived.at_points, "point"),
         criteria=setting(derived.at_points, "ridge.select"),
     run:

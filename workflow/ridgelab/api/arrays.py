@@ -1,23 +1,78 @@
 """The arrays and data frames that the Python API is given, checked and made into a data set."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
-from ridgelab.api.frames import in_pandas, names_of
-from ridgelab.data.column import Numbers
-from ridgelab.data.dataset import Dataset, Units
-from ridgelab.data.design import Design, Outcome
-from ridgelab.data.linear_terms import linear_terms
+from ridgelab.design.dataset import Dataset, Units
+from ridgelab.design.design import Design, Outcome
+from ridgelab.design.linear_terms import linear_terms
 from ridgelab.errors import InputError
-from ridgelab.files.typed import numbered
-from ridgelab.numerics import split
-from ridgelab.numerics.blocks import NARROW, require_spectrum
-from ridgelab.numerics.rows import LARGEST, Array, Rows
+from ridgelab.numerics.folds import at_random
+from ridgelab.numerics.rows import (
+    LARGEST,
+    NARROW,
+    Array,
+    Rows,
+    is_small,
+    require_features,
+    require_spectrum,
+    require_values,
+)
+from ridgelab.numerics.sparse_rows import SparseRows
+from ridgelab.reading.column import Numbers
+from ridgelab.reading.typed import checked_sparse, numbered
+
+ARRAYS = {"accept_sparse": "csr", "ensure_all_finite": "allow-nan", "dtype": np.float64}
+"""How scikit-learn is to check an X that is no data frame."""
+
+
+def in_pandas(x: Any) -> Any:
+    """Turn another library's data frame, such as one of polars, into one of pandas."""
+    if is_frame(x) or not hasattr(x, "columns"):
+        return x
+    if hasattr(x, "__arrow_c_stream__"):
+        return pa.table(x).to_pandas(date_as_object=False)
+    return pd.api.interchange.from_dataframe(x) if hasattr(x, "__dataframe__") else x
+
+
+def is_frame(x: Any) -> bool:
+    """Say whether a table is a pandas data frame."""
+    return isinstance(x, pd.DataFrame)
+
+
+def names_of(x: Any) -> list[str]:
+    """Return the names of a table's columns. Those of an array are x1, x2 and so on."""
+    if is_frame(x):
+        return list(map(str, x.columns.tolist()))
+    return [f"x{number + 1}" for number in range(x.shape[1])]
+
+
+def as_frame(x: Any, names: list[str]) -> pd.DataFrame:
+    """Give a table's columns those names. Only a sparse matrix is copied."""
+    if is_frame(x):
+        renamed = x.copy(deep=False)
+        renamed.columns = names
+        return renamed
+    if sparse.issparse(x):
+        x = x.toarray()
+    return pd.DataFrame(x, columns=names, copy=False)
+
+
+def as_matrix(x: Any) -> SparseRows | None:
+    """Return a matrix of numbers that is too large to be read as columns, and else None."""
+    if sparse.issparse(x):
+        require_features(x.shape[1])
+        require_values(x.nnz)
+        return None if is_small(*x.shape) else checked_sparse("X", SparseRows.of(x))
+    if is_frame(x) or min(x.shape) <= NARROW:
+        return None
+    require_values(int(np.count_nonzero(x)))
+    return None if np.isnan(x).any() else checked_sparse("X", SparseRows.of(x))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +82,8 @@ class Borrowed(Dataset):
     matrix: Array
     targets: Rows
 
-    def features(self) -> Iterator[Array]:
-        return iter([self.matrix])
+    def features(self) -> list[Array]:
+        return [self.matrix]
 
     def features_and_targets(self) -> tuple[list[Array], Rows]:
         return [self.matrix], replace(self.targets, parts=self.parts)
@@ -73,7 +128,7 @@ def dataset(
         features = features[weight > 0]
         targets = targets[weight > 0]
         weight = weight[weight > 0]
-    parts = split.at_random(len(weight), test_fraction=0, folds=folds, seed=seed)
+    parts = at_random(len(weight), test_fraction=0, folds=folds, seed=seed)
 
     if width <= NARROW:
         return Dataset([np.column_stack([features, targets, weight]).T], parts, design, units)

@@ -1,7 +1,7 @@
-"""Run descent on arrays, or replay a cell of a finished study. See docs/python.md."""
+"""Run descent on arrays, map a bare spectrum, or replay a cell of a study. See docs/python.md."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,22 +10,39 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ridgelab.api.arrays import dataset
-from ridgelab.api.descent_settings import method_of, settings_of
-from ridgelab.config.schema import RELATIVE_TOLERANCE
-from ridgelab.config.validate import resolve
-from ridgelab.data.dataset import Dataset
-from ridgelab.descent import exact, float64
-from ridgelab.descent.costs import FAR
-from ridgelab.descent.own_objective import OwnObjective
-from ridgelab.descent.problem import pose
+from ridgelab.config.schema import RELATIVE_TOLERANCE, Config
+from ridgelab.config.validate import parse, resolve, search_conflicts
+from ridgelab.descent.cell import lay_out, run_cell
+from ridgelab.descent.plugins import Method
+from ridgelab.descent.problem import OwnObjective, pose
+from ridgelab.descent.quadratic import WORST_CONDITION, Quadratic
 from ridgelab.descent.replay import Replay
-from ridgelab.descent.stored import stored
+from ridgelab.descent.run import RunSettings, Status
+from ridgelab.descent.studies import maps
+from ridgelab.descent.studies.maps import mapped
+from ridgelab.descent.tables import FAR, PAIR
+from ridgelab.design.dataset import Dataset
 from ridgelab.errors import InputError
-from ridgelab.numerics.descent.run import Status
-from ridgelab.numerics.linear.ridge import intercepts
-from ridgelab.numerics.linear.spectrum import Spectrum
+from ridgelab.migrations import stored
+from ridgelab.numerics.ridge import intercepts
 from ridgelab.numerics.rows import Array
-from ridgelab.ridge.in_memory import Regression
+from ridgelab.numerics.spectrum import Spectrum
+from ridgelab.regression.fit import Fitting, Recipe
+from ridgelab.workflow.entries import as_type
+from ridgelab.workflow.planning import descents, methods
+
+
+def method_of(config: Config) -> Method:
+    """Return the config's direction and search."""
+    return as_type(Method)(methods.method(config))
+
+
+def settings_of(config: Config, tolerance: float | None) -> RunSettings:
+    """Return the config's limits, with a tolerance that may be 0, or None for a relative one."""
+    settings = RunSettings(**descents.terms(config))
+    if tolerance is None:
+        return replace(settings, relative=True)
+    return replace(settings, tolerance=float(tolerance))
 
 
 @dataclass(frozen=True)
@@ -83,16 +100,12 @@ def descend(
     settings = settings_of(config, tolerance)
     method = method_of(config)
 
-    regression = Regression(dataset(x, y, weights), intercept, standardize)
-    data = regression.data
-    spectrum = regression.spectrum
+    fitting = Fitting(dataset(x, y, weights), Recipe(intercept, standardize))
+    data = fitting.data
+    spectrum = fitting.spectrum
     objective = pose(data, spectrum, paths=None, lam=lam, start=config.descent.start)
-    if arithmetic == "float64":
-        matrices = float64.lay_out(data, spectrum)
-        cell = float64.cell(objective, matrices, settings, alpha=alpha, beta=beta, method=method)
-    else:
-        matrices = None
-        cell = exact.cell(objective, settings, alpha=alpha, beta=beta, method=method)
+    matrices = lay_out(data, spectrum) if arithmetic == "float64" else None
+    cell = run_cell(objective, matrices, settings, alpha, beta, arithmetic, method)
 
     history, error = Replay(cell, objective, matrices).history()
     ends = objective.coefficients(spectrum, np.array([error, np.zeros(len(error))]))
@@ -140,3 +153,71 @@ def load_history(
         return history, pd.DataFrame(np.vstack(blocks), columns=replay.objective.names)
     weights = pd.DataFrame(data.expanded(np.vstack(blocks)), columns=data.design.features)
     return history, weights
+
+
+def atlas(
+    eigenvalues: ArrayLike,
+    gradient: ArrayLike,
+    alphas: ArrayLike,
+    betas: ArrayLike,
+    *,
+    search: str = "armijo",
+    direction: str = "gradient",
+    initial_step: float | str = 1.0,
+    tolerance: float | None = None,
+    max_epochs: int = 1_000_000,
+    min_step: float = 1e-16,
+    memory: int = 10,
+) -> pd.DataFrame:
+    """Run each (α, β) on the quadratic whose Hessian has these eigenvalues.
+
+    `gradient` is the first one, in the basis of their eigenvectors. No `tolerance` means 1e-8 of
+    its norm, and 0 runs all of `max_epochs`.
+    """
+    given = {
+        "alphas": np.ravel(alphas).tolist(),
+        "betas": np.ravel(betas).tolist(),
+        "search": search,
+        "direction": direction,
+        "initial_step": initial_step,
+        "min_step": min_step,
+        "memory": memory,
+        "max_epochs": max_epochs,
+        "tolerance": tolerance or RELATIVE_TOLERANCE,
+    }
+    config = parse(Config, {"descent": given})
+    if conflict := next(search_conflicts(config), None):
+        raise InputError(conflict)
+    objective = _posed(_vector("eigenvalues", eigenvalues), _vector("gradient", gradient))
+    cells = mapped(
+        objective,
+        method=method_of(config),
+        limits=settings_of(config, tolerance).limits(objective),
+        alphas=config.descent.alphas,
+        betas=config.descent.betas,
+    )
+    return maps.table([cells], by=PAIR, name=search, direction=direction)
+
+
+def _vector(name: str, values: ArrayLike) -> Array:
+    vector = np.asarray(values)
+    if vector.dtype.kind not in "iuf" or vector.ndim != 1 or not (np.abs(vector) < 1e100).all():
+        raise InputError(f"{name} must be a list of finite real numbers, below 1e100 in size.")
+    return vector.astype(float)
+
+
+def _posed(curvature: Array, gradient: Array) -> Quadratic:
+    if len(curvature) != len(gradient) or not len(curvature):
+        raise InputError(
+            f"gradient must have one entry for each eigenvalue, and there must be some. "
+            f"There are {len(gradient):,} and {len(curvature):,}."
+        )
+    moves = (curvature != 0) | (gradient != 0)  # a flat direction with no slope plays no part
+    curvature = curvature[moves]
+    gradient = gradient[moves]
+    if not len(curvature) or not 1e-100 < curvature.min() >= curvature.max() / WORST_CONDITION:
+        raise InputError(
+            f"eigenvalues must be positive, and within a factor of {WORST_CONDITION:g} of each "
+            "other. One may be 0 only where the gradient is."
+        )
+    return Quadratic.of(curvature, solution=-gradient / curvature)

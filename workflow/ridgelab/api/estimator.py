@@ -1,8 +1,10 @@
 """What the scikit-learn estimators share: a fit by the workflow's own steps."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,30 +13,52 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
-from ridgelab.api import inputs
-from ridgelab.api.frames import ARRAYS, as_frame, as_matrix, in_pandas, is_frame, names_of
-from ridgelab.api.model import Model
+from ridgelab.api import inputs, notebook
+from ridgelab.api.arrays import ARRAYS, as_frame, as_matrix, in_pandas, is_frame, names_of
+from ridgelab.api.model import Predictor
 from ridgelab.api.summary import Summary
-from ridgelab.api.tables import FitTables, FittedTable
-from ridgelab.api.threads import threads_for
-from ridgelab.api.vocabulary import DATA_KEYS, ESTIMATOR
+from ridgelab.api.tables import DATA_KEYS, ESTIMATOR, FitTables, FittedTable
 from ridgelab.config.schema import MISSING, Resolved
 from ridgelab.config.validate import resolve
-from ridgelab.data.dataset import Dataset
-from ridgelab.engine.conversion import as_type
+from ridgelab.design.dataset import Dataset
 from ridgelab.errors import InputError, suggest
-from ridgelab.files.matrices import ROW
-from ridgelab.numerics.rows import Array
-from ridgelab.planning import derived
-from ridgelab.ridge.in_memory import Regression
-from ridgelab.ridge.remarks import Scoring
-from ridgelab.ridge.saved import Saved
-from ridgelab.ridge.tables import model
-from ridgelab.vocabulary import speaking
+from ridgelab.numerics.rows import Array, with_threads
+from ridgelab.reading.typed import ROW
+from ridgelab.regression.assessment import assess
+from ridgelab.regression.fit import Fitting, Recipe
+from ridgelab.regression.kept_rows import keep_rows
+from ridgelab.regression.remarks import Scoring
+from ridgelab.regression.saved import Saved
+from ridgelab.regression.search.choice import MOST_COLUMNS
+from ridgelab.regression.tables import model
+from ridgelab.regression.validation import validate
+from ridgelab.wording import speaking
+from ridgelab.workflow.entries import as_type
+from ridgelab.workflow.planning import derived
+
+NARROW_BLOCK = 500
+"""With more features, the threads of BLAS have enough to share within one product."""
 
 
-class Ridge(BaseEstimator):
+@contextmanager
+def threads_for(features: int) -> Iterator[None]:
+    """Give the threads of BLAS to whole blocks of rows. On narrow ones, its own would only wait."""
+    most = max((library["num_threads"] for library in _blas().info()), default=1)
+    if features > NARROW_BLOCK or most == 1:
+        yield
+        return
+    with _blas().limit(limits=1), with_threads(most):
+        yield
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class RidgeEstimator(BaseEstimator):
     """The base of `RidgeRegressor` and `RidgeClassifier`, which document the parameters."""
 
     lam: float | str
@@ -48,6 +72,8 @@ class Ridge(BaseEstimator):
     effects: str
     linear: Sequence[str | int]
     pairs: str | Sequence[Sequence[str | int]]
+    increasing: Sequence[str | int]
+    decreasing: Sequence[str | int]
 
     scores_ = FittedTable()
     residuals_ = FittedTable()
@@ -109,6 +135,24 @@ class Ridge(BaseEstimator):
         check_is_fitted(self)
         self.model_.save(path)
 
+    def export(self, path: str | Path, to: str, dialect: str = "duckdb") -> str:
+        """Write a query (to="sql") or a rating table ("table"), and return a word on it."""
+        check_is_fitted(self)
+        return self.model_.export(path, to, dialect)
+
+    def plot(self, column: str | None = None) -> Any:
+        """Return a Matplotlib figure of one column's effect, or of the most important ones."""
+        check_is_fitted(self)
+        has_intervals = self.effects_ is not None and len(self.effects_)
+        return notebook.plot(self.model_.saved, column, self.effects_ if has_intervals else None)
+
+    def _html_repr(self) -> str:
+        """Show a fitted model's score and main effects, where scikit-learn shows its parameters."""
+        if "model_" not in vars(self):
+            return str(super()._html_repr())
+        with speaking(ESTIMATOR):
+            return notebook.as_html(self.model_.saved)
+
     def _learn(
         self, X: Any, y: Any, weights: Any, groups: Any, classes: Sequence[str] = (), **keys: Any
     ) -> None:
@@ -124,12 +168,17 @@ class Ridge(BaseEstimator):
             else:
                 frame = as_frame(X, self._columns)
             targets = inputs.targets_of(frame, y)
+            if groups is not None:
+                inputs.require_groups(frame, groups)
+                if self.effects != "linear" and not matrix and frame.shape[1] < MOST_COLUMNS:
+                    frame, column = inputs.with_groups(frame, groups)
+                    keys |= {"split": "group", "split_column": column}
             config = self._config(keys, grouped=groups is not None)
             data = inputs.dataset(frame, targets, weights, config, matrix)
             if classes:
                 data = inputs.with_classes(data, classes)
             if groups is not None:
-                data = inputs.grouped(data, frame, groups, config)
+                data = inputs.grouped(data, groups, config)
             if self.cv is not None and not _is_whole(self.cv):
                 data = inputs.folded(data, frame, targets, groups, self.cv)
             with threads_for(data.design.width):
@@ -166,16 +215,14 @@ class Ridge(BaseEstimator):
         by_folds = self.lam == "loo" and (grouped or self.cv is not None)
         ridge = {
             "select": "kfold" if by_folds else np.asarray(self.lam).tolist(),
-            "unpenalized": [
-                self._column("unpenalized", each) for each in _as_list(self.unpenalized)
-            ],
             "errors": "auto" if self.errors == "cluster" else self.errors,
             "level": self.level,
             "effects": self.effects,
             "intervals": getattr(self, "intervals", "auto"),
-            "linear": [self._column("linear", each) for each in _as_list(self.linear)],
             "pairs": self._pairs(),
         }
+        for name in ("unpenalized", "linear", "increasing", "decreasing"):
+            ridge[name] = [self._column(name, each) for each in _as_list(getattr(self, name))]
         return resolve({"data": data | keys, "ridge": ridge})
 
     def _pairs(self) -> Any:
@@ -198,23 +245,20 @@ class Ridge(BaseEstimator):
     def _fit(self, given: Dataset, config: Resolved) -> None:
         """Run the steps, and keep the tables that the workflow would publish."""
         scoring = as_type(Scoring)(derived.scoring(config))
-        regression = Regression(
-            given,
-            intercept=bool(config.data.intercept),
-            standardize=bool(config.data.standardize),
-            criterion=config.ridge.select,
-            noise=derived.noise(config),
-            effects=scoring.effects,
-        )
-        data = regression.data
+        recipe = as_type(Recipe)(derived.recipe_of_fit(config))
+        fitting = Fitting(given, recipe)
+        fitted = fitting.model
+        data = fitted.data
+        held_out = validate(given, data.design, recipe)
+        kept = keep_rows(fitted, fitting.decomposition.folds, held_out, data)
+        assessments = assess(fitted, kept, held_out)
         saving = replace(model.Saving(**derived.saving(config)), file=None)
-        fitted = regression.solver, regression.fits, regression.assessments
-        table = model.final(data, *fitted, saving)
+        table = model.final(fitted, assessments, saving)
         if self._columns != data.design.features:
             table.attrs["inputs"] = self._columns
-        self.model_ = Model(Saved.of(table))
+        self.model_ = Predictor(Saved.of(table))
         self.features_ = list(data.design.features)
-        self._tables = FitTables(regression, config, scoring)
+        self._tables = FitTables(fitting, assessments, kept.pool, config, scoring)
 
     def _new_rows(self, X: Any) -> Any:
         """Return rows to predict, under the names that the model knows."""

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from ridgelab.api.arrays import dataset
 from ridgelab.config.validate import resolve
 from ridgelab.errors import InputError
-from ridgelab.numerics.linear.collinearity import Diagnosis
-from ridgelab.numerics.optimum import Choice
+from ridgelab.numerics.collinearity import Diagnosis
+from ridgelab.numerics.path import Choice
 from ridgelab.numerics.rows import Array
-from ridgelab.ridge.in_memory import Regression
-from ridgelab.ridge.tables import diagnosis
+from ridgelab.regression.fit import Fitting, Recipe
+from ridgelab.regression.tables import diagnosis
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ def diagnose(
     labels = data.design.features if names is None else list(map(str, names))
     if len(labels) != data.width:
         raise InputError(f"names must have one entry for each of the {data.width} columns.")
-    regression = Regression(data, intercept=intercept, standardize=True)
-    found = diagnosis.diagnose(regression.data, regression.spectrum, labels)
+    fitting = Fitting(data, Recipe(intercept, standardize=True))
+    found = diagnosis.diagnose(fitting.data, fitting.spectrum, labels)
     return LabelledDiagnosis(**vars(found), names=labels)
 
 
@@ -91,24 +91,20 @@ def choose_lambda(
     given = resolve({"data": {"folds": folds, "split_seed": seed}}).data
     data = dataset(x, y, weights, folds=given.folds, seed=given.split_seed)
     # K-fold takes an SVD for each fold, which on a wide table is most of the work.
-    regression = Regression(
-        data,
-        intercept=intercept,
-        standardize=standardize,
-        criterion=criterion,
-        every_criterion=not data.is_wide,
+    fitting = Fitting(
+        data, Recipe(intercept, standardize, criterion), every_criterion=not data.is_wide
     )
-    optima = _optima(regression)
+    optima = _optima(fitting)
     choice = optima.get(criterion)
     if choice is None:
         defined = ", ".join(name for name, found in optima.items() if found)
         raise InputError(f"For this data, criterion must be one of {defined}; got {criterion!r}.")
 
-    (values,) = regression.data.with_intercepts(regression.fits[0].ridge.coefficients[None])
-    reduction = regression.data.reduction
+    (values,) = fitting.model.coefficients
+    reduction = fitting.data.reduction
     lambdas: Mapping[str, float | None] = _lambdas(optima)
     if reduction:
-        small = replace(regression, given=regression.data.like(reduction.rows))
+        small = replace(fitting, given=fitting.data.like(reduction.rows))
         lambdas = _LazyLambdas(replace(small, every_criterion=True))
     return RidgeFit(
         lam=choice.lam,
@@ -120,9 +116,9 @@ def choose_lambda(
     )
 
 
-def _optima(regression: Regression) -> dict[str, Choice | None]:
+def _optima(fitting: Fitting) -> dict[str, Choice | None]:
     """Return each criterion's choice. There are no test rows here."""
-    return {name: found for name, found in regression.paths[0].optima.items() if name != "test_mse"}
+    return {name: found for name, found in fitting.paths[0].optima.items() if name != "test_mse"}
 
 
 def _lambdas(optima: dict[str, Choice | None]) -> dict[str, float | None]:
@@ -132,9 +128,9 @@ def _lambdas(optima: dict[str, Choice | None]) -> dict[str, float | None]:
 class _LazyLambdas(UserDict[str, float | None]):
     """Every criterion's λ, found when the first is asked for."""
 
-    def __init__(self, regression: Regression) -> None:
-        self.regression = regression
+    def __init__(self, fitting: Fitting) -> None:
+        self.fitting = fitting
 
     @cached_property
     def data(self) -> dict[str, float | None]:  # type: ignore[override]
-        return _lambdas(_optima(self.regression))
+        return _lambdas(_optima(self.fitting))

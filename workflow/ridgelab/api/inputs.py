@@ -1,6 +1,7 @@
 """What `fit` is given, made into the data set that the workflow would make of the same table."""
 
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,26 +11,29 @@ from sklearn.model_selection import check_cv
 
 from ridgelab.api import arrays
 from ridgelab.config.schema import Resolved
-from ridgelab.data.dataset import Dataset
-from ridgelab.data.features.target import described, require_positive, target_names
-from ridgelab.data.linear_terms import linear_terms
-from ridgelab.data.parsing.scan import scan
-from ridgelab.data.parsing.survey import Survey
-from ridgelab.data.predictors import predictors_named
-from ridgelab.data.preparation import prepare
-from ridgelab.data.splits import Key, Partition
-from ridgelab.errors import InputError
-from ridgelab.families.registry import family_named
-from ridgelab.files.ambiguities import Problems
-from ridgelab.files.headers import loosely
-from ridgelab.files.typed import numbered, open_frame
-from ridgelab.numerics import split
-from ridgelab.numerics.blocks import NARROW, UNUSED
-from ridgelab.numerics.rows import Array
-from ridgelab.numerics.sparse.rows import SparseRows
-from ridgelab.planning import derived
+from ridgelab.design.candidates import predictors_named
+from ridgelab.design.copies import find_copies
+from ridgelab.design.dataset import Dataset
+from ridgelab.design.linear_terms import linear_terms
+from ridgelab.design.preparation import prepare
+from ridgelab.design.splits import Partition
+from ridgelab.design.target import described, require_positive, target_names
+from ridgelab.errors import InputError, warning
+from ridgelab.numerics.folds import time_blocks
+from ridgelab.numerics.rows import MAX_TARGETS, NARROW, UNUSED, Array
+from ridgelab.numerics.sparse_rows import SparseRows
+from ridgelab.reading.column import Key
+from ridgelab.reading.columns.scan import scan
+from ridgelab.reading.columns.survey import Survey
+from ridgelab.reading.table import Ambiguities, loosely
+from ridgelab.reading.typed import numbered, open_frame
+from ridgelab.regression import families
+from ridgelab.workflow.planning import derived
+from ridgelab.workflow.streams import NamedBlock
 
 WEIGHTS = "(sample_weight)"
+GROUPS = "(groups)"
+OF_THE_SPLIT = ("group_split", "repeated_rows")
 
 ABOUT_COLUMNS = {"drop", "id", "categorical", "dates", "text", "missing"}
 """With any of these keys, even plain numbers must be read column by column."""
@@ -43,8 +47,10 @@ def targets_of(x: pd.DataFrame, y: Any) -> pd.DataFrame:
             f"y must have a value for each of the {len(x):,} rows; its shape is {np.shape(y)}."
         )
     frame = pd.DataFrame(y)
+    if frame.shape[1] > MAX_TARGETS:
+        raise InputError(f"y has {frame.shape[1]:,} columns; the limit is {MAX_TARGETS:,} targets.")
     frame.index = x.index
-    if not all(isinstance(name, str) for name in frame) or not frame.columns.is_unique:
+    if not all(name and isinstance(name, str) for name in frame) or not frame.columns.is_unique:
         frame.columns = numbered("y", frame.shape[1])
 
     taken = {loosely(name): name for name in x.columns.tolist()}
@@ -62,13 +68,15 @@ def dataset(
     """Read a frame by the steps `data` and `design`. It may only number the rows of a `matrix`."""
     keys = config.data
     weight = arrays.checked_weights(x, weights, len(x))
-    is_plain = family_named(keys.family).is_quadratic and not keys.model_fields_set & ABOUT_COLUMNS
+    is_plain = (
+        keys.family in ("auto", families.DEFAULT) and not keys.model_fields_set & ABOUT_COLUMNS
+    )
     if is_plain and len(x) <= NARROW and arrays.is_plain_and_wide(x):
         return _as_it_stands(x, y, weight, config)
 
     roles = keys.model_copy(update={"target": list(y), "weights": WEIGHTS})
     table = replace(open_frame(x, y, pd.DataFrame({WEIGHTS: weight})), matrix=matrix)
-    rows, survey = _drained(scan(table, keys, roles, Problems("X")))
+    rows, survey = _drained(scan(table, keys, roles, Ambiguities("X")))
     prepared = prepare(
         rows,
         surveys=[survey],
@@ -81,14 +89,18 @@ def dataset(
     return Dataset(rows, prepared.parts, prepared.design, prepared.units)
 
 
-def _drained(scanning: Generator[Array, None, Survey | None]) -> tuple[list[Array], Survey | None]:
-    """Return all that a generator yields, and what it returns."""
-    rows = []
+def _drained(
+    scanning: Generator[NamedBlock, None, Survey | None],
+) -> tuple[list[Array], Survey | None]:
+    """Return the matrices that a scan yields, and what it returns."""
+    rows: list[Array] = []
     while True:
         try:
-            rows.append(next(scanning))
+            _, matrix = next(scanning)
         except StopIteration as end:
             return rows, end.value
+        if matrix.size:
+            rows.append(matrix)
 
 
 def _as_it_stands(x: pd.DataFrame, y: pd.DataFrame, weight: Array, config: Resolved) -> Dataset:
@@ -104,6 +116,12 @@ def _as_it_stands(x: pd.DataFrame, y: pd.DataFrame, weight: Array, config: Resol
     names = data.design.features
     free = predictors_named("ridge.unpenalized", config.ridge.unpenalized, columns, names)
     design = replace(data.design, targets=list(y), terms=linear_terms(columns, free))
+    assert isinstance(data, arrays.Borrowed)
+    blocks = [(data.matrix.T, data.targets.values.T)]
+    if found := find_copies(blocks, data.parts, design, is_searched=False):
+        units = replace(data.units, codes=found.units, are_copies=True)
+        data = replace(data, parts=found.dealt(data.parts, keeps_test_rows=False), units=units)
+        design = replace(design, notes=[found.note])
     return replace(data, design=design)
 
 
@@ -116,6 +134,10 @@ def with_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
     outcome = replace(design.outcome, classes=classes)
     (introduction,) = described(outcome, outcome.column or design.targets[0])
     notes = [introduction if note.code == introduction.code else note for note in design.notes]
+    for place, each in enumerate(notes):
+        if each.code == "oversampled":
+            named = {"name": classes[int(each.fields["name"])]}
+            notes[place] = replace(each, fields=each.fields | named)
     return replace(
         data,
         design=replace(
@@ -124,11 +146,34 @@ def with_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
     )
 
 
-def grouped(data: Dataset, x: pd.DataFrame, groups: Any, config: Resolved) -> Dataset:
-    """Deal whole groups into the folds."""
+def require_groups(x: pd.DataFrame, groups: Any) -> None:
+    """Refuse groups that do not match the rows."""
     arrays.require_same_order(x, groups, "groups")
     if np.shape(groups) != (len(x),) or pd.isna(np.asarray(groups, object)).any():
         raise InputError(f"groups must have a value, not missing, for each of the {len(x):,} rows.")
+
+
+def with_groups(x: pd.DataFrame, groups: Any) -> tuple[pd.DataFrame, str]:
+    """Return a frame that has the groups among its columns, and that column's name."""
+    values = np.asarray(groups)
+    codes = pd.factorize(values)[0]
+    for name in x.columns[~x.columns.duplicated(keep=False)]:
+        with suppress(TypeError):  # a column of lists has no codes
+            is_alike = np.array_equal(pd.factorize(x[name])[0], codes)
+            if is_alike and _may_name_groups(x[name], groups):
+                return x, name
+    name = getattr(groups, "name", None)
+    name = name if isinstance(name, str) and name not in x else GROUPS
+    return x.assign(**{name: values}), name
+
+
+def _may_name_groups(column: pd.Series, groups: Any) -> bool:
+    """Tell a column that names the groups from a number that is measured once in each."""
+    return column.dtype.kind not in "fiu" or np.array_equal(column, np.asarray(groups))
+
+
+def grouped(data: Dataset, groups: Any, config: Resolved) -> Dataset:
+    """Deal whole groups into the folds."""
     codes, labels = pd.factorize(np.asarray(groups, object)[data.units.rows - 1])
     name = str(getattr(groups, "name", None) or "groups")
     key = Key(name, list(map(str, labels)), codes)
@@ -137,7 +182,8 @@ def grouped(data: Dataset, x: pd.DataFrame, groups: Any, config: Resolved) -> Da
     used = data.parts != UNUSED
     parts = data.parts.copy()
     parts[used], split_note = partition.deal(int(used.sum()), replace(key, values=codes[used]))
-    design = replace(data.design, notes=[*data.design.notes, split_note])
+    notes = [note for note in data.design.notes if note.code not in OF_THE_SPLIT]
+    design = replace(data.design, notes=[*notes, split_note])
     units = replace(partition.units(data.units.rows, key), exposure=data.units.exposure)
     return replace(data, parts=parts, design=design, units=units)
 
@@ -151,11 +197,19 @@ def folded(data: Dataset, x: pd.DataFrame, y: pd.DataFrame, groups: Any, cv: Any
     parts = data.parts.copy()
     _, parts[used] = np.unique(folds[places][used], return_inverse=True)
     units = data.units
+    if units.are_copies:  # the splitter has the last word
+        units = replace(units, codes=None, are_copies=False)
     if units.codes is not None and not ordered:
         _require_whole_groups(units.codes[used], parts[used])
     if ordered:
-        units = replace(units, codes=split.time_blocks(places), ordered=True)
-    return replace(data, parts=parts, units=units)
+        units = replace(units, codes=time_blocks(places), ordered=True)
+    notes = [
+        warning("copies_divided", copies=note.fields["copies"], rows=note.fields["rows"])
+        if note.code in ("repeated_rows", "oversampled")
+        else note
+        for note in data.design.notes
+    ]
+    return replace(data, parts=parts, units=units, design=replace(data.design, notes=notes))
 
 
 def _require_whole_groups(groups: Array, folds: Array) -> None:
@@ -186,5 +240,5 @@ def _folds(splits: Sequence[tuple[Array, ...]], rows: int) -> tuple[Array, bool]
         return folds, True
     raise InputError(
         "cv must test each row once, against all the others or all the earlier ones, as KFold, "
-        "GroupKFold and TimeSeriesSplit do."
+        "GroupKFold and TimeSeriesSplit do. It must set no gap and no max_train_size."
     )

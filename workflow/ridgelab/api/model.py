@@ -11,18 +11,17 @@ import pandas as pd
 from scipy import sparse
 
 from ridgelab import __version__
-from ridgelab.api.arrays import is_plain_and_wide
-from ridgelab.api.frames import as_frame, in_pandas, is_frame, names_of
-from ridgelab.data.design import INTERCEPT
-from ridgelab.data.terms.term import slices_of
-from ridgelab.engine.tables import write_table
+from ridgelab.api.arrays import as_frame, in_pandas, is_frame, is_plain_and_wide, names_of
+from ridgelab.design.design import INTERCEPT
+from ridgelab.design.terms.remainder import Remainder
+from ridgelab.design.terms.term import slices_of
 from ridgelab.errors import InputError, listed
-from ridgelab.files.ambiguities import Problems
-from ridgelab.files.typed import open_frame
-from ridgelab.numerics.blocks import block_rows
-from ridgelab.numerics.rows import Array
-from ridgelab.ridge import explain, predict
-from ridgelab.ridge.saved import Saved
+from ridgelab.numerics.rows import Array, block_rows
+from ridgelab.reading.table import Ambiguities
+from ridgelab.reading.typed import open_frame
+from ridgelab.regression import predict
+from ridgelab.regression.saved import Saved
+from ridgelab.workflow.tables import write_table
 
 MOST_NOTES = 5
 
@@ -30,13 +29,13 @@ LINKED = ("family", "exposure", "log")
 """What a model's metadata says of the way from η to a prediction."""
 
 
-def load_model(path: str | Path) -> "Model":
+def load_model(path: str | Path) -> "Predictor":
     """Open the best model of a results folder, or a model's own file."""
-    return Model(Saved.at(Path(path).expanduser()))
+    return Predictor(Saved.at(Path(path).expanduser()))
 
 
 @dataclass(frozen=True, repr=False)
-class Model:
+class Predictor:
     """Predicts new rows. With several targets, each figure has a row for each."""
 
     saved: Saved
@@ -80,7 +79,7 @@ class Model:
         """Return the intercept plus the weighted features, before any link or exposure."""
         plain = {key: value for key, value in self.saved.about.items() if key not in LINKED}
         plain["parameters"] = {}
-        return Model(Saved(self.saved.table, plain)).predict(X)
+        return Predictor(Saved(self.saved.table, plain)).predict(X)
 
     def predict_interval(self, X: Any, level: float | None = None) -> pd.DataFrame:
         """Return `lower` and `upper`, between which a new row's target falls at that level."""
@@ -107,7 +106,7 @@ class Model:
                 self.saved,
                 table=open_frame(frame),
                 dialect=predict.dialect_for(self.saved, {}),
-                problems=Problems("X"),
+                problems=Ambiguities("X"),
                 level=level,
             )
             found = pd.concat(blocks)[[*self.saved.outputs, "note"]]
@@ -119,8 +118,14 @@ class Model:
         With several targets, the columns have two levels, of which the first names the target.
         """
         frame = self._named(X)
-        blocks = explain.parts(self.saved, open_frame(frame), predict.dialect_for(self.saved, {}))
-        return pd.concat(blocks).set_axis(frame.index)
+        blocks = predict.parts(self.saved, open_frame(frame), predict.dialect_for(self.saved, {}))
+        parts = pd.concat(blocks).set_axis(frame.index)
+        is_limit = parts.columns.get_level_values(-1).isin([f"({name})" for name in predict.LIMITS])
+        parts = parts.loc[:, ~is_limit | parts.any()]
+        for term in self.saved.terms:
+            if isinstance(term, Remainder):
+                parts.attrs[term.name] = {"share": term.share, "columns": term.drivers}
+        return parts
 
     def save(self, path: str | Path) -> None:
         """Write one Parquet file, for `load_model` and `ridgelab predict`."""
@@ -131,6 +136,23 @@ class Model:
         table = self.saved.table.copy(deep=False)
         table.attrs = self.saved.about
         write_table(path, table, {"table": "final_model", "ridgelab": __version__})
+
+    def export(self, path: str | Path, to: str, dialect: str = "duckdb") -> str:
+        """Write a query (to="sql") or a rating table ("table"), and return a word on it."""
+        from ridgelab.use.export import export
+
+        return export(self.saved, Path(path).expanduser(), to, dialect)
+
+    def plot(self, column: str | None = None) -> Any:
+        """Return a Matplotlib figure of one column's effect, or of the most important ones."""
+        from ridgelab.api.notebook import plot
+
+        return plot(self.saved, column)
+
+    def _repr_html_(self) -> str:
+        from ridgelab.api.notebook import as_html
+
+        return as_html(self.saved)
 
     def by_column(self, names: list[str]) -> Array:
         """Return one coefficient for each of some columns: the size of all its features'."""

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ridgelab.api.model import Model
-from ridgelab.notes import WARNING
+from ridgelab.api.model import Predictor
+from ridgelab.errors import WARNING
 from ridgelab.report import verdict
-from ridgelab.report.fit_checks import one_row_decides
-from ridgelab.ridge.targets import rows_of
+from ridgelab.report.cautions import one_row_decides
 from ridgelab.wording import number, paragraph, printable
+from ridgelab.workflow.tables import rows_of
 
 MOST_TARGETS = 3
 MOST_ROWS = 30
@@ -30,7 +30,7 @@ class Summary:
     @classmethod
     def of(
         cls,
-        model: Model,
+        model: Predictor,
         choices: pd.DataFrame,
         scores: pd.DataFrame,
         intervals: pd.DataFrame | None,
@@ -57,7 +57,7 @@ class Summary:
                 )
             )
             parts.append(" ".join(verdict.of_scores(rows_of(scores, name), judged)))
-            if "optimism_counted" in set(notes.code):
+            if verdict.has_own_penalties(notes):
                 parts += _most_important(rows_of(importance, name))
             elif saved.family.is_joint:
                 classes = pd.DataFrame(model.coef_.T, model.features_, saved.about["classes"])

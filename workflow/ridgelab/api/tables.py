@@ -7,19 +7,86 @@ from typing import Any
 
 import pandas as pd
 
-from ridgelab.api.vocabulary import ESTIMATOR
 from ridgelab.config.schema import Resolved
-from ridgelab.notes import Note
-from ridgelab.numerics.rows import Array
-from ridgelab.planning import derived
+from ridgelab.errors import Note
+from ridgelab.numerics.rows import Array, Rows
+from ridgelab.regression.assessment import Assessments
+from ridgelab.regression.fit import Fitting
+from ridgelab.regression.remarks import Scoring, remarks
+from ridgelab.regression.shrinkage import relax
+from ridgelab.regression.standard_errors import method_for
+from ridgelab.regression.tables import classes, diagnosis, effects, intervals, path, scores
+from ridgelab.regression.tables.intervals import Intervals
+from ridgelab.regression.tables.terms import terms_and_importance
+from ridgelab.regression.trials.other_splits import other_splits
 from ridgelab.report.notes import sentences
-from ridgelab.ridge.error_method import method_for
-from ridgelab.ridge.forecast import forecast
-from ridgelab.ridge.in_memory import Regression
-from ridgelab.ridge.remarks import Scoring, remarks
-from ridgelab.ridge.tables import classes, diagnosis, effects, intervals, path, scores, terms
-from ridgelab.ridge.tables.intervals import Intervals
-from ridgelab.vocabulary import speaking
+from ridgelab.wording import Vocabulary, speaking
+from ridgelab.workflow.planning import derived
+
+DATA_KEYS = [
+    "id",
+    "drop",
+    "categorical",
+    "numeric",
+    "dates",
+    "text",
+    "exposure",
+    "decimal",
+    "thousands",
+    "missing",
+    "date_format",
+    "on_missing",
+    "rare_levels",
+    "reference",
+    "folds",
+    "split_seed",
+    "weighting",
+    "transform",
+    "power",
+]
+"""The keys of the config's section `data` that the parameter `data` may hold."""
+
+PARAMETERS = {
+    "ridge.select": "lam",
+    "ridge.unpenalized": "unpenalized",
+    "ridge.errors": "errors",
+    "ridge.effects": "effects",
+    "ridge.linear": "linear",
+    "ridge.pairs": "pairs",
+    "ridge.increasing": "increasing",
+    "ridge.decreasing": "decreasing",
+    "ridge.intervals": "intervals",
+    "data.power": "power",
+    "ridge.level": "level",
+    "data.intercept": "intercept",
+    "data.standardize": "standardize",
+    "data.family": "family",
+}
+
+
+class _Estimator(Vocabulary):
+    def setting(self, key: str) -> str:
+        return PARAMETERS.get(key, key)
+
+    def choice(self, key: str, value: str) -> str:
+        if (key, value) == ("data.transform", "log"):
+            return "log_target=True"
+        if key in PARAMETERS:
+            return f"{PARAMETERS[key]}={value!r}"
+        return f"data={{{key.removeprefix('data.')!r}: {value!r}}}"
+
+    def grouped_by(self, column: str) -> str:
+        return f"groups=X[{column!r}]"
+
+    def with_curves(self) -> str:
+        return "effects='auto'"
+
+    def table(self, name: str) -> str:
+        return f"{name}_"
+
+
+ESTIMATOR = _Estimator()
+
 
 OF_THE_SOLVER = ("choices", "intervals", "terms", "importance")
 OF_THE_ASSESSMENTS = ("scores", "residuals", "confusion", "notes")
@@ -28,31 +95,40 @@ OF_THE_ASSESSMENTS = ("scores", "residuals", "confusion", "notes")
 class FitTables:
     """Keeps no row of features. It pickles as its tables alone."""
 
-    def __init__(self, regression: Regression, config: Resolved, scoring: Scoring) -> None:
-        data = regression.data
+    def __init__(
+        self,
+        fitting: Fitting,
+        assessments: Assessments,
+        pool: Rows | None,
+        config: Resolved,
+        scoring: Scoring,
+    ) -> None:
+        model = fitting.model
+        data = model.data
         self._config = config
-        self._data = data
-        self._solver = regression.solver
-        self._paths = regression.paths
-        self._fits = regression.fits
-        self._assessments = regression.assessments
+        self._model = model
+        self._paths = fitting.paths
+        self._assessments = assessments
         self._targets = data.design.targets
         self._classes = data.design.outcome.classes
 
-        on_data = diagnosis.data_notes(data, regression.spectrum)
-        on_the_fit = remarks(data, self._fits, self._assessments, regression.kept.pool, {}, scoring)
+        on_data = diagnosis.data_notes(data, model.spectrum)
+        line = fitting.given.design
+        on_the_fit = remarks(model, line, assessments, pool, {}, scoring)
         self._notes = [note for note in (*on_data, *on_the_fit) if note.code != "random_split"]
-        line = regression.given.design
-        self._latest = forecast(data, line, scoring.intercept, scoring.standardize, scoring.effects)
+        self._others = other_splits(model, line, scoring.recipe, ids={})
+        self._relaxed = relax(model, assessments)
         self.effects = None
         if derived.chooses_effects(config):
-            self.effects = effects.table(*self._estimated, **self._errors)
+            self.effects = effects.table(
+                self._model, self._assessments, self._relaxed, **self._errors
+            )
 
         if self._solver_needs_rows():
             self._made(OF_THE_SOLVER)
-            del self._data, self._solver, self._paths, self._fits
+            del self._model, self._paths, self._relaxed
         else:
-            self._data = replace(data, rows=_NoRows())
+            self._model = replace(model, data=replace(data, rows=_NoRows()))
 
     def __getstate__(self) -> dict[str, Any]:
         return self._made((*OF_THE_SOLVER, *OF_THE_ASSESSMENTS, "effects"))
@@ -62,13 +138,11 @@ class FitTables:
         """Each criterion's λ."""
         criterion = self._config.ridge.select
         standardize = bool(self._config.data.standardize)
-        return path.choices(
-            self._data, self._solver, self._paths, self._fits, criterion, standardize
-        )
+        return path.choices(self._model, self._paths, criterion, standardize)
 
     @cached_property
     def intervals(self) -> pd.DataFrame | None:
-        """Each coefficient's."""
+        """Each coefficient with its standard error and its interval."""
         return self._intervals.intervals if self._intervals else None
 
     @cached_property
@@ -78,12 +152,12 @@ class FitTables:
 
     @cached_property
     def importance(self) -> pd.DataFrame:
-        """Each column's."""
+        """How far each column moves the prediction."""
         return self._described["importance"]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Those of ridge, of the fit with no penalty and of the mean, out of sample."""
+        """The scores of ridge, of the fit with no penalty and of the mean, out of sample."""
         return self._scored[0]
 
     @cached_property
@@ -99,31 +173,27 @@ class FitTables:
     @cached_property
     def notes(self) -> pd.DataFrame:
         """Every note and warning."""
-        on_the_forecast = self._scored[1] if self._latest else []
+        on_the_splits = self._scored[1] if self._others else []
         on_intervals = self._intervals.notes if self._intervals else ()
         with speaking(ESTIMATOR):
-            return sentences.table([*self._notes, *on_the_forecast, *on_intervals])
+            return sentences.table([*self._notes, *on_the_splits, *on_intervals])
 
     @cached_property
     def _intervals(self) -> Intervals | None:
-        if self._data.reduction:  # where they would take longer than the fit
+        if self._model.data.reduction:  # where they would take longer than the fit
             return None
-        return intervals.table(*self._estimated, **self._errors)
+        return intervals.table(self._model, self._assessments, self._relaxed, **self._errors)
 
     @cached_property
     def _described(self) -> dict[str, pd.DataFrame]:
-        return terms.tables(self._data, self._solver, self._fits)
+        return terms_and_importance(self._model)
 
     @cached_property
     def _scored(self) -> tuple[pd.DataFrame, list[Note]]:
         found = self._assessments
         return scores.of_targets(
-            self._targets, found, found, self._latest, self._config.ridge.level
+            self._targets, found, found, self._others, self._config.ridge.level
         )
-
-    @property
-    def _estimated(self) -> tuple[Any, Any, Any, Any]:
-        return self._data, self._solver, self._fits, self._assessments
 
     @property
     def _errors(self) -> dict[str, Any]:
@@ -133,16 +203,18 @@ class FitTables:
 
     def _solver_needs_rows(self) -> bool:
         """Say whether it holds the rows, or would read them again for a table."""
-        data = self._data
+        data = self._model.data
         if data.reduction or data.design.is_sparse or not data.family.is_quadratic:
+            return True
+        if data.design.orders:
             return True
         errors = self._config.ridge.errors
         methods = (
-            method_for(data, fit, found, errors, self._config.data.weighting)
-            for fit, found in zip(self._fits, self._assessments, strict=True)
+            method_for(data, fit, found, errors, self._config.data.weighting, adapts=True)
+            for fit, found in zip(self._model.fits, self._assessments, strict=True)
         )
         is_classical = all(method.name == "classical" for method in methods)
-        return not (is_classical and self._solver.spectrum.intercept)
+        return not (is_classical and self._model.spectrum.intercept)
 
     def _made(self, names: tuple[str, ...]) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}

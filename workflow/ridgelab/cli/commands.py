@@ -12,9 +12,10 @@ from ridgelab import __version__
 from ridgelab.cli.launch import snakemake_arguments
 from ridgelab.cli.words import TARGETS
 from ridgelab.config.schema import MISSING, Data, Ridge
-from ridgelab.engine.fingerprint import workflow_folder
 from ridgelab.errors import InputError
-from ridgelab.files.ambiguities import COMMAND
+from ridgelab.reading.table import COMMAND
+from ridgelab.workflow.console import print_anything
+from ridgelab.workflow.fingerprint import workflow_folder
 
 RUN_FLAGS = (
     "id",
@@ -47,6 +48,10 @@ DIALECT_FLAGS = (
     "skip_bad_lines",
 )
 """Those that say how a file spells its table, which `predict` takes too."""
+RIDGE_FLAGS = ("effects", "increasing", "decreasing", "page_rows")
+
+A_MODEL = "a results folder, or a model's own file"
+
 ASKS_FOR_LINES = {"--verbose", "-n", "--dry-run", "--dryrun"}
 """With one of these, `fit` shows what Snakemake says."""
 REPEATABLE = ("drop", "categorical", "numeric", "dates", "text", "missing")
@@ -54,6 +59,7 @@ REPEATABLE = ("drop", "categorical", "numeric", "dates", "text", "missing")
 
 def main() -> None:
     """Do what the command line says, or end with a message on why not."""
+    print_anything()
     parser = _parser()
     arguments, others = parser.parse_known_args()
     if others and not arguments.starts_snakemake:
@@ -77,6 +83,8 @@ def _parser() -> argparse.ArgumentParser:
     _declare_run(commands)
     _declare_init(commands)
     _declare_predict(commands)
+    _declare_score(commands)
+    _declare_export(commands)
     return parser
 
 
@@ -99,10 +107,10 @@ def _fit(arguments: argparse.Namespace) -> None:
         data=_data_keys(arguments),
         results=arguments.results,
         others=arguments.others,
-        effects=arguments.effects,
+        ridge=_ridge_keys(arguments),
         fit=True,
     )
-    from ridgelab.engine.internals import run_snakemake  # slow, and only this command needs it
+    from ridgelab.workflow.snakemake_patches import run_snakemake
 
     run_snakemake(options, quietly=ASKS_FOR_LINES.isdisjoint(options))
 
@@ -132,7 +140,7 @@ def _run(arguments: argparse.Namespace) -> None:
         results=arguments.results,
         others=arguments.others,
         synthetic=arguments.synthetic,
-        effects=arguments.effects,
+        ridge=_ridge_keys(arguments),
     )
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
 
@@ -165,10 +173,49 @@ def _declare_predict(commands: Any) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from ridgelab.cli.predict import predict  # the other commands need no numerics
+    from ridgelab.cli.predict import predict
 
     spelling = _given(arguments, DIALECT_FLAGS)
     print(predict(arguments.results, arguments.table, arguments.output, spelling, arguments.id))
+
+
+def _declare_score(commands: Any) -> None:
+    score = commands.add_parser(
+        "score", help="score a model on later rows that have the target, and look for drift"
+    )
+    score.set_defaults(perform=_score)
+    score.add_argument("model", metavar="MODEL", type=Path, help=A_MODEL)
+    score.add_argument("table", metavar="TABLE", type=Path)
+    score.add_argument("--by", metavar="COLUMN", help="also score each group of this column")
+    score.add_argument("--output", metavar="FILE", type=Path, help="CSV, TSV, Parquet or xlsx")
+    _add_data_flags(score, DIALECT_FLAGS)
+
+
+def _score(arguments: argparse.Namespace) -> None:
+    from ridgelab.cli.score import score
+
+    spelling = _given(arguments, DIALECT_FLAGS)
+    print(score(arguments.model, arguments.table, arguments.by, arguments.output, spelling))
+
+
+def _declare_export(commands: Any) -> None:
+    export = commands.add_parser("export", help="write a model as a SQL query or a rating table")
+    export.set_defaults(perform=_export)
+    export.add_argument("model", metavar="MODEL", type=Path, help=A_MODEL)
+    export.add_argument("--to", choices=["sql", "table"], required=True)
+    export.add_argument("--dialect", default="duckdb", help="duckdb (default), postgres or sqlite")
+    export.add_argument("--id", metavar="COLUMN", help="a column for the query to give too")
+    export.add_argument(
+        "--output", metavar="FILE", type=Path, required=True, help="for a table, CSV or xlsx"
+    )
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from ridgelab.regression.saved import Saved
+    from ridgelab.use.export import export
+
+    saved = Saved.at(arguments.model)
+    print(export(saved, arguments.output, arguments.to, arguments.dialect, arguments.id))
 
 
 def _add_study_flags(command: argparse.ArgumentParser) -> None:
@@ -185,7 +232,28 @@ def _add_study_flags(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--effects",
         choices=get_args(Ridge.model_fields["effects"].annotation),
-        help=" ".join(str(Ridge.model_fields["effects"].description).split()),
+        help=_meaning(Ridge, "effects"),
+    )
+    command.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="a column such as a customer or a site, whose rows belong together. Scores are then "
+        "for new groups, and each group gets an effect of its own.",
+    )
+    command.add_argument(
+        "--time",
+        metavar="COLUMN",
+        help="a column of dates or numbers that orders the rows. Scores are then for later rows.",
+    )
+    for name, way in (("increasing", "falls"), ("decreasing", "rises")):
+        command.add_argument(
+            f"--{name}",
+            metavar="COLUMN",
+            action="append",
+            help=f"a column of numbers with which the prediction never {way}. May be repeated.",
+        )
+    command.add_argument(
+        "--page-rows", action="store_true", help="put some rows, and the IDs, in model.html"
     )
     _add_data_flags(command, RUN_FLAGS + DIALECT_FLAGS)
 
@@ -195,7 +263,7 @@ def _add_data_flags(command: argparse.ArgumentParser, names: Sequence[str]) -> N
     for name in names:
         field = Data.model_fields[name]
         flag = f"--{name.replace('_', '-')}"
-        meaning = " ".join(str(field.description).split()).replace("%", "%%")
+        meaning = _meaning(Data, name)
         if field.annotation is bool:
             command.add_argument(flag, action="store_true", default=None, help=meaning)
         elif name in REPEATABLE:
@@ -206,6 +274,10 @@ def _add_data_flags(command: argparse.ArgumentParser, names: Sequence[str]) -> N
             command.add_argument(flag, metavar="X", help=meaning)
 
 
+def _meaning(section: type[Data | Ridge], key: str) -> str:
+    return " ".join(str(section.model_fields[key].description).split()).replace("%", "%%")
+
+
 def _data_keys(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the keys of the section `data` that the flags of a study set."""
     data = _given(arguments, RUN_FLAGS + DIALECT_FLAGS)
@@ -214,7 +286,18 @@ def _data_keys(arguments: argparse.Namespace) -> dict[str, Any]:
         data["target"] = targets if len(targets) > 1 else targets[0]
     if "missing" in data:
         data["missing"] = MISSING + data["missing"]
+    if arguments.time:
+        data |= {"split": "time", "split_column": arguments.time, "keep_time": True}
+    if arguments.time and arguments.group:  # the later rows are then those of the same groups
+        data["series"] = arguments.group
+    elif arguments.group:
+        data |= {"split": "group", "split_column": arguments.group}
     return data
+
+
+def _ridge_keys(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the keys of the section `ridge` that the flags of a study set."""
+    return {name: value for name, value in _given(arguments, RIDGE_FLAGS).items() if value}
 
 
 def _given(arguments: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:

@@ -7,10 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ridgelab.cli.last_run import config_to_repeat
-from ridgelab.cli.words import TARGETS, Words, sort_words
-from ridgelab.engine.fingerprint import workflow_folder
+from ridgelab.cli.words import TARGETS, CommandLine, config_to_repeat, sort_words
 from ridgelab.errors import InputError
+from ridgelab.workflow.fingerprint import workflow_folder
 
 SETS_CORES = re.compile(r"--(cores|jobs|executor)(=|$)|-[a-zA-Z]*[cj](\d*|all)$")
 PROFILE_OPTIONS = ("--profile", "--workflow-profile")
@@ -23,13 +22,13 @@ def snakemake_arguments(
     results: str | None,
     others: list[str],
     synthetic: bool = False,
-    effects: str | None = None,
+    ridge: dict[str, Any] | None = None,
     fit: bool = False,
 ) -> list[str]:
     """Return the arguments to start Snakemake with.
 
-    `data` holds the keys of that section which were given as flags, and `others` the words that
-    are no flags of ours. `fit` makes the model's page, and lets the data choose its effects.
+    `data` and `ridge` hold the keys of those sections which were given as flags, and `others` the
+    words that are no flags of ours. `fit` makes the model's page, and lets the data choose effects.
     """
     words = sort_words(others, has_target="target" in data)
     config_files = words.config_files
@@ -45,10 +44,10 @@ def snakemake_arguments(
 
     arguments = []
     settings = words.settings + _settings_of_flags(data, results)
-    if effects:
-        settings.append(f"ridge={{effects: {effects}}}")
+    if ridge:
+        settings.append(f"ridge={json.dumps(ridge)}")
     if fit:
-        settings.insert(0, "ridge={effects: auto}")
+        settings[:0] = ["ridge={effects: auto}", "data={binary: true}"]
         words.rest.insert(0, "model")
     if settings:
         arguments += ["--config", *settings]
@@ -63,14 +62,17 @@ def snakemake_arguments(
 
 
 def _refuse_a_mistyped_folder(words: list[str]) -> None:
-    """A first word that names nothing would be passed on as a rule, and the table seem left out."""
+    """Refuse a first word that names no file and no target.
+
+    It would be passed on as a rule, and the table seem left out.
+    """
     is_unknown = words and not words[0].startswith("-") and words[0] not in TARGETS
     is_configured = Path("config.yaml").exists() or any(word.startswith("-") for word in words)
     if is_unknown and not is_configured:
         raise InputError(f"There is no file or folder {words[0]!r} in {Path.cwd()}.")
 
 
-def _data_path(words: Words) -> str | list[str]:
+def _data_path(words: CommandLine) -> str | list[str]:
     """Return the value of data.path. A table is found from where it was typed."""
     paths = words.tables
     if words.directory:
@@ -119,6 +121,6 @@ def _has_cores(arguments: list[str]) -> bool:
     profiles = {value for option, value in pairwise(arguments) if option in PROFILE_OPTIONS}
     if profiles <= {"none"}:
         return False
-    from ridgelab.engine.internals import profiles_set_cores  # slow, and seldom needed
+    from ridgelab.workflow.snakemake_patches import profiles_set_cores
 
     return profiles_set_cores(arguments)

@@ -7,20 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from ridgelab.cli import output as writing
 from ridgelab.config.schema import Dialect
-from ridgelab.engine.atomic import is_signed
 from ridgelab.errors import InputError, listed, quoted
-from ridgelab.files import folders
-from ridgelab.files.source import SourceFile, identify
+from ridgelab.reading import folders
+from ridgelab.regression.predict import FILE, predict_files
+from ridgelab.regression.saved import Saved
 from ridgelab.report.notes.sentences import sentence
-from ridgelab.ridge.predict import FILE, holds_inputs, predict_files
-from ridgelab.ridge.saved import Saved
-from ridgelab.vocabulary import Vocabulary, speaking
+from ridgelab.use.files import check_output, write
+from ridgelab.wording import Vocabulary, speaking
 
 
 class Flags(Vocabulary):
-    """This command reads no config. It has a flag for each key that says how a file is spelt."""
+    """The flags that say how a file is spelt, which this command cannot read from a config."""
 
     def setting(self, key: str) -> str:
         name = key.removeprefix("data.")
@@ -34,6 +32,13 @@ class Flags(Vocabulary):
         return f"{self.setting(key)} {shlex.quote(value)}"
 
 
+def find_table(table: Path, results: Path) -> folders.Found:
+    """Find the files of the table that a model is to be applied to."""
+    if not (table.is_file() or folders.is_several(str(table))):
+        raise InputError(f"There is no file {str(table)!r}.")
+    return folders.find(str(table), output=results)
+
+
 def predict(
     results: Path, table: Path, output: Path, spelling: Mapping[str, Any], id_: str | None = None
 ) -> str:
@@ -43,10 +48,8 @@ def predict(
     """
     with speaking(Flags()):
         saved = Saved.at(results)
-        if not (table.is_file() or folders.is_several(str(table))):
-            raise InputError(f"There is no file {str(table)!r}.")
-        found = folders.find(str(table), output=results)
-        _check_output(output, found.shards, saved)
+        found = find_table(table, results)
+        check_output(output, found.shards, saved)
         frame, notes = predict_files(saved, found.shards, spelling, id_)
 
         said = [sentence(note) for note in [*found.notes, *notes]]
@@ -57,30 +60,9 @@ def predict(
         if id_column and not has_ids:
             said.append(f"The table has no column {id_column!r} to copy.")
 
-    writing.write(frame, output)
+    write(frame, output)
     headline = _headline(saved, len(frame), output)
     return " ".join([headline, *said, *_on_the_rows(frame), *_on_the_model(saved)])
-
-
-def _check_output(output: Path, sources: list[SourceFile], saved: Saved) -> None:
-    if output.suffix.lower() not in writing.SUFFIXES:
-        raise InputError(f"--output must end in one of {', '.join(writing.SUFFIXES)}.")
-    if output.is_file() and (what := _why_precious(output, sources, saved)):
-        raise InputError(f"--output would overwrite {output}, which {what}. Give another name.")
-
-
-def _why_precious(file: Path, sources: list[SourceFile], saved: Saved) -> str:
-    """Say what a file is, if predictions must not replace it."""
-    if any(file.samefile(source.path) for source in sources):
-        return "is an input"
-    if is_signed(file):
-        return "is a model, or one of a study's results"
-    source = identify(file)
-    if file.name == saved.about.get("file") or source.sha256 == saved.about.get("data_hash"):
-        return "is the table that the model was fitted on"
-    if holds_inputs(saved, source):
-        return "has columns of the table that the model was fitted on"
-    return ""
 
 
 def _headline(saved: Saved, rows: int, output: Path) -> str:
@@ -97,7 +79,7 @@ def _on_the_rows(frame: pd.DataFrame) -> Iterator[str]:
     if empty:
         yield f"{empty:,} of them are empty; the column `note` says why."
     elif noted:
-        yield f"{noted:,} have a note on a filled gap, an unknown level or a far-off value."
+        yield f"{noted:,} have a note on a gap, an unknown level, a far-off value or a forecast."
     if frame.row.max() > len(frame):
         yield "Some rows were skipped; the column `row` has each prediction's place."
 

@@ -8,16 +8,16 @@ import math
 import re
 import time
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
-from ridgelab import families
-from ridgelab.config import plugins
-from ridgelab.config.plugins import DIRECTION, OBJECTIVE, SEARCH
+from ridgelab.config import plugins, suite
+from ridgelab.config.plugins import DIRECTION, MINIMIZE, OBJECTIVE, SEARCH
 from ridgelab.config.schema import DIRECTIONS, SEARCHES, Config, Data, Dialect, Problem, Roles
-from ridgelab.config.suite import STANDARD, UNTUNED
 from ridgelab.config.values import MAX_JOBS
 from ridgelab.errors import suggest
-from ridgelab.vocabulary import choice, setting
+from ridgelab.regression import families
+from ridgelab.wording import choice, setting
 
 MAX_RUNGS = 100_000
 MAX_SYNTHETIC_VALUES = 100_000_000
@@ -34,6 +34,7 @@ def conflicts(config: Config) -> Iterator[str]:
     else:
         yield from _table_conflicts(config.data)
     yield from search_conflicts(config)
+    yield from _suite_conflicts(config)
     yield from _family_conflicts(config.data)
     yield from _ridge_conflicts(config)
     yield from _criterion_conflicts(config)
@@ -66,6 +67,34 @@ def dialect_conflicts(dialect: Dialect) -> Iterator[str]:
             yield f"{setting('data.date_format')} is no pattern for dates: {error}."
 
 
+KINDS: dict[str, tuple[str, Sequence[str]]] = {
+    SEARCH: ("search", SEARCHES),
+    DIRECTION: ("direction", DIRECTIONS),
+    OBJECTIVE: ("problem", []),
+    MINIMIZE: ("method", suite.WHOLE_METHODS),
+}
+"""What each kind of plug-in is called, and the names that ours of that kind have."""
+
+
+def _suite_conflicts(config: Config) -> Iterator[str]:
+    problems = suite.problems_of(config.suite)
+    runs = len(problems) * len(suite.methods_of(config.suite))
+    if len(problems) < 2:
+        yield "suite.problems needs at least two: one to tune on, and one to report."
+    if runs > MAX_JOBS:
+        yield f"The suite has {runs:,} pairs of a method and a problem. The most is {MAX_JOBS:,}."
+    names = {each for each in problems if isinstance(each, str)}
+    has_cutest = any(name.startswith(suite.CUTEST_PREFIX) for name in names)
+    if has_cutest and not find_spec("optiprofiler"):
+        yield (
+            "suite.problems: CUTEst's problems need the extra `cutest`. Install it with "
+            "`pip install 'optiprofiler>=2,<3'`."
+        )
+    for name in names & {*suite.STANDARD} & plugins.defining(config, OBJECTIVE).keys():
+        if config.suite.problems:
+            yield f"suite.problems: {name!r} is a standard problem and a plug-in. Rename {name}.py."
+
+
 def search_conflicts(config: Config) -> Iterator[str]:
     """Yield what is wrong with the choice of method and objective, or with the plug-ins."""
     stems = []
@@ -76,10 +105,10 @@ def search_conflicts(config: Config) -> Iterator[str]:
             yield f"plugins: there is already a plug-in called {file.stem!r}. Rename {file}."
         stems.append(file.stem)
     known = {}
-    for kind, built_in in ((SEARCH, SEARCHES), (DIRECTION, DIRECTIONS), (OBJECTIVE, [])):
+    for kind, (noun, built_in) in KINDS.items():
         own = plugins.defining(config, kind)
         for name in own.keys() & built_in:
-            yield f"plugins: there is already a {kind.lower()} called {name!r}. Rename {own[name]}."
+            yield f"plugins: there is already a {noun} called {name!r}. Rename {own[name]}."
         known[kind] = [*built_in, *own]
 
     def unknown(key: str, name: str | None, kind: str, more: Sequence[str] = ()) -> Iterator[str]:
@@ -95,17 +124,19 @@ def search_conflicts(config: Config) -> Iterator[str]:
     yield from unknown("descent.direction", descent.direction, DIRECTION)
     yield from unknown("descent.objective", descent.objective, OBJECTIVE)
     for problem in config.suite.problems:
-        if isinstance(problem, str):
-            yield from unknown("suite.problems", problem, OBJECTIVE, ["standard", *STANDARD])
-    for method in config.suite.methods:
-        first, _, search = plugins.spelt(method).partition(" ")
+        if isinstance(problem, str) and not suite.is_built_in(problem):
+            names = [*suite.COLLECTIONS, *suite.STANDARD]
+            yield from unknown("suite.problems", problem, OBJECTIVE, names)
+    for method in suite.methods_of(config.suite):
+        first, _, search = method.partition(" ")
         if search:
             yield from unknown("suite.methods", first, DIRECTION)
             yield from unknown("suite.methods", search, SEARCH)
-        elif first not in UNTUNED:
+        elif first not in known[MINIMIZE]:
             yield (
                 f"suite.methods: {first!r} must be a direction and a search, as in 'lbfgs armijo', "
-                f"or one of {', '.join(UNTUNED)}."
+                f"or one of {', '.join(known[MINIMIZE])}.{suggest(first, known[MINIMIZE])} One of "
+                "your own needs its file, with a function `minimize`, under plugins."
             )
 
     if descent.objective and descent.start:
@@ -119,7 +150,10 @@ def search_conflicts(config: Config) -> Iterator[str]:
 
 
 def _place_conflicts(config: Config) -> Iterator[str]:
-    """As a path, s3://bucket would be a local folder called "s3:"."""
+    """Find the settings that give an address where a local path is needed.
+
+    As a path, s3://bucket would be a local folder called "s3:".
+    """
     if URL.match(config.results):
         yield (
             f"results must be a folder on this file system; got {config.results!r}. "
@@ -170,7 +204,7 @@ def _table_conflicts(data: Data) -> Iterator[str]:
 def _family_conflicts(data: Data) -> Iterator[str]:
     if data.family in ("auto", families.DEFAULT) and data.exposure is None:
         return
-    from ridgelab.families.registry import every_family  # slow, and seldom needed
+    from ridgelab.regression.families.registry import every_family
 
     by_name = {family.name: family for family in every_family()}
     if data.family in by_name and not by_name[data.family].is_quadratic:
@@ -203,7 +237,7 @@ def _criterion_conflicts(config: Config) -> Iterator[str]:
     is_usual = select in ("loo", "discrepancy") or (select == "test_mse" and data.test_fraction)
     if is_usual or not isinstance(select, str):
         return
-    from ridgelab.numerics.linear.criteria import CRITERIA, NEEDS_TRUTH  # slow, and seldom needed
+    from ridgelab.numerics.criteria import CRITERIA, NEEDS_TRUTH
 
     lacks_truth = data.path and not data.is_matrix
     known = [name for name in CRITERIA if not (lacks_truth and name in NEEDS_TRUTH)]
@@ -260,6 +294,9 @@ def _of_effects(config: Config) -> Iterator[str]:
         yield f"{effects} applies to a table, so data.path must name one."
     if ridge.pairs not in ("auto", []) and ridge.effects not in ("pairs", "auto"):
         yield f"{setting('ridge.pairs')} needs {effects} to be pairs or auto."
+    if (ridge.increasing or ridge.decreasing) and (config.data.path is None or ridge.operator):
+        keys = f"{setting('ridge.increasing')} and {setting('ridge.decreasing')}"
+        yield f"{keys} need a table in data.path, and no ridge.operator."
     if ridge.effects != "linear" and config.descent.start:
         yield f"descent.start must be 0 unless {effects} is linear."
 
@@ -269,8 +306,10 @@ def _of_the_target(data: Data) -> Iterator[str]:
         yield "data.trials are the rows' weights, so data.weights must be null."
     if data.keep_time is True and data.split != "time":
         yield "data.keep_time needs data.split to be time."
+    if data.keep_group is True and data.split != "group":
+        yield "data.keep_group needs data.split to be group."
     if data.power != "auto":
-        from ridgelab.families.registry import every_family  # slow, and seldom needed
+        from ridgelab.regression.families.registry import every_family
 
         names = [family.name for family in every_family() if hasattr(family, "power")]
         if data.family not in names:

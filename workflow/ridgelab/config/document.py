@@ -1,4 +1,4 @@
-"""config.yaml and the manual's key tables, from the schema. `make docs` runs this."""
+"""config.yaml, which is the reference of every key, from the schema. `make docs` runs this."""
 
 import textwrap
 from collections.abc import Iterator
@@ -15,9 +15,8 @@ OPENING = """\
 # Any grid may be a list, {start: 0.1, stop: 0.9, step: 0.1}, or
 # {start: 0.01, stop: 10, num: 50, log: true}.
 """
-MARK = "<!-- `make docs` writes the rest of this page from config/schema.py. -->\n"
-HEAD = "| Key | Default | Meaning | Allowed |\n|---|---|---|---|"
 COMMENTS_AT = 30
+PLAIN_FROM_THE_DEFAULT = ("a list", "true or false")
 
 
 def config_file() -> str:
@@ -26,28 +25,8 @@ def config_file() -> str:
     return OPENING + "\n".join([*lines, ""])
 
 
-def manual(page: str) -> str:
-    """Return the manual's page with its tables written anew."""
-    top_level = [HEAD]
-    sections = []
-    for name, field in keys_of(Config):
-        if is_section(field):
-            sections += ["", f"## {name}", "", field.__doc__, "", HEAD]
-        elif "." in name:
-            sections.append(_row(name, field))
-        else:
-            top_level.append(_row(name, field))
-    opening = page.partition(MARK)[0] + MARK
-    return "\n".join([opening, *top_level, *sections, ""])
-
-
 def _spelt(value: Any) -> str:
     return yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=999)[1:-2]
-
-
-def _row(name: str, field: Any) -> str:
-    meaning = " ".join(field.description.split())
-    return f"| `{name}` | `{_spelt(field.default)}` | {meaning} | {allowed_by(field)} |"
 
 
 def _commented(dotted: str, field: Any) -> Iterator[str]:
@@ -61,6 +40,8 @@ def _commented(dotted: str, field: Any) -> Iterator[str]:
     else:
         line = f"{indent}{name}: {_spelt(field.default)}"
         words = field.description
+        if (allowed := allowed_by(field)) not in PLAIN_FROM_THE_DEFAULT:
+            words += f" Allowed: {allowed}."
     if len(line) < COMMENTS_AT:
         for part in textwrap.wrap(words, 98 - COMMENTS_AT):
             yield f"{line:<{COMMENTS_AT}}# {part}"
@@ -72,5 +53,3 @@ def _commented(dotted: str, field: Any) -> Iterator[str]:
 
 if __name__ == "__main__":
     Path("config.yaml").write_text(config_file(), encoding="utf-8")
-    page = Path("docs/config.md")
-    page.write_text(manual(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -108,11 +108,19 @@ class Roles(Section):
     split: Literal["random", "flag", "group", "time"] = "random"
     """How test rows are chosen: random, or by flag, group or time."""
     split_column: v.Name = None
-    """The column of flags, groups or times to split by. It is not fitted, unless keep_time says
-    so."""
+    """The column of flags, groups or times to split by. It is not fitted, unless keep_time or
+    keep_group says so."""
+    series: v.Name = None
+    """In a split by time, a column such as the shop that tells several series apart. It is a
+    category, whatever it looks like."""
+
     keep_time: v.Switch = "auto"
     """Whether the column of a split by time is also fitted. With auto it is, unless ridge.effects
     is linear."""
+
+    keep_group: v.Switch = "auto"
+    """Whether each group of a split by group gets an effect of its own, so that other effects are
+    measured within groups. With auto it does, unless ridge.effects is linear."""
 
     @property
     def targets(self) -> list[str]:
@@ -136,7 +144,7 @@ class Dialect(Section):
     """The number of the line or row that has the columns' names. With none, they are called
     column_1, column_2 and so on."""
     encoding: Annotated[str, allows("the name of a text encoding")] = "utf-8"
-    """The text encoding, such as cp1252, gb18030 or utf-16."""
+    """The text encoding, such as cp1252 or gb18030. A byte-order mark overrules it."""
     sheet: v.Name = None
     """The worksheet to read. null takes the first that has the target."""
     missing: v.Names = MISSING
@@ -159,7 +167,7 @@ class Preparation(Section):
 
     on_missing: Literal["auto", "drop", "impute"] = "auto"
     """What to do with a row that has a missing value: drop the row, or impute (fill in) the value.
-    auto drops if that loses at most 5% of the rows that have a target."""
+    auto is impute, and marks the gaps with a feature of their own."""
     rare_levels: Literal["average", "keep"] = "average"
     """How to treat a category's rare values. average shrinks them harder, and predicts one that had
     a single training row with its column's average effect. keep treats them like any other."""
@@ -171,7 +179,12 @@ class Preparation(Section):
     predicts better. Scores and predictions stay in its own units."""
     family: v.FamilyName = "auto"
     """The kind of target, which decides how errors are measured. auto is binomial for a target of
-    two texts or booleans, multinomial for more texts, and otherwise gaussian."""
+    two texts or booleans, multinomial for more texts, and otherwise gaussian. Where transform is
+    left to a trial, so is the choice of poisson, gamma or tweedie."""
+
+    binary: v.Switch = "auto"
+    """Whether the family auto takes a target of 0s and 1s for two classes. With auto it does,
+    unless ridge.effects is linear. ridgelab fit always does."""
     power: v.Power = "auto"
     """For tweedie, the power of the mean that the variance follows. auto estimates it."""
     positive: Annotated[bool | str | None, allows("a class, or null")] = None
@@ -216,12 +229,17 @@ class Ridge(Section):
     effects: Literal["linear", "curves", "pairs", "auto"] = "linear"
     """The shape of the model. linear fits one slope for each number. curves fits a curve for each
     number, and an effect for every level. pairs adds interactions of two columns. auto takes the
-    simplest of the three that is not clearly beaten out of sample."""
+    simplest of the three that is not clearly beaten out of sample, and adds a remainder for what
+    more columns do together if that clearly gains 3%."""
     linear: v.Names = []
     """With curves, the columns that keep one slope and join no pair."""
     pairs: v.Pairs = "auto"
     """The pairs of columns to fit, such as [[age, sex]]. auto takes those that the data
     supports."""
+    increasing: v.Names = []
+    """Columns of numbers with which the prediction never falls, whatever the other columns are."""
+    decreasing: v.Names = []
+    """Columns of numbers with which it never rises."""
     operator: Literal["first_difference", "second_difference", None] = None
     """Penalise differences of neighbouring coefficients, as λ‖Lw‖². An .npz may hold its own L."""
     lambdas: v.Penalties = LAMBDAS
@@ -247,8 +265,11 @@ class Ridge(Section):
     """The confidence level of every interval."""
     intervals: Literal["auto", "constant", "local"] = "auto"
     """The width of prediction intervals. constant gives all rows one width. local takes a row's
-    width from the errors of rows with a similar prediction. auto is constant with linear effects,
-    and otherwise local."""
+    width from the errors of rows like it. auto is local."""
+
+    page_rows: Annotated[bool, allows("true or false")] = False
+    """Whether model.html holds some of the table's rows, and the IDs of all."""
+
     errors: Literal["auto", "classical", "robust", "cluster"] = "auto"
     """Standard errors. robust allows unequal variances, and cluster also allows correlation within
     groups or stretches of time. auto is cluster for groups, robust for sampling weights and
@@ -391,18 +412,21 @@ class Suite(Section):
     problems: Annotated[
         list[str | dict[str, Any]], allows("a list of names and of groups of keys", max_length=500)
     ] = []
-    """The problems. Each entry is standard (all the built-in ones), the name of one of them or of a
-    plug-in's objective, or keys of the section data. [] means standard."""
+    """The problems. Each entry is standard or cutest (a collection), one problem's name such as
+    wood or cutest:ROSENBR, a plug-in's objective, or keys of the section data. [] means
+    standard."""
     methods: Annotated[
         list[str | list[str] | dict[Literal["direction", "search"], str]],
         allows('a list such as ["lbfgs interpolating", barzilai_borwein]', max_length=200),
     ] = []
-    """The methods. Each is a direction and a search, or a baseline. [] means six usual ones.
-    SciPy's L-BFGS-B and CG always run too."""
+    """The methods. Each is one name, built in or a plug-in's, or a direction and a search. [] means
+    the usual ones. SciPy's L-BFGS-B and CG always run too."""
     tolerance: v.Fraction = 1e-6
-    """A problem is solved when ‖∇J‖ has fallen to this share of its first value."""
+    """A problem is solved when J − J* has fallen to this share of its first value."""
     max_calls: Annotated[Whole, whole(10, 10**7)] = 10_000
     """The most calls that a method may make on one problem."""
+    max_seconds: Annotated[v.Positive, allows("a positive number, up to 1,000,000", le=1e6)] = 20
+    """The most time that a plug-in may take in one run, beyond that of the problem's own calls."""
 
 
 class Figures(Section):
@@ -443,16 +467,16 @@ class Resolved(Config):
 
     all_rows: bool = Field(False, exclude=True)
     """Whether this is the config of the final model, which keeps no rows for testing."""
-    refitted: list["Resolved"] = Field(default_factory=list, exclude=True)
-    """That config, once a rule has asked for it."""
-    searching: list["Resolved"] = Field(default_factory=list, exclude=True)
-    """A config for each search that is tuned, once a rule has asked for them."""
     span: tuple[int, int] | None = Field(None, exclude=True)
     """If this is the config of some of the table's shards, the first and the one after the last."""
+    round: int = Field(0, exclude=True)
+    """If this is the config of one round of a streamed fit's passes, its number from 1."""
+    figure: str = Field("", exclude=True)
+    """If this is the config of one figure, its name."""
+    in_suite: bool = Field(False, exclude=True)
+    """Whether this is the config of one of the suite's problems."""
     whole: "Resolved | None" = Field(None, exclude=True, repr=False)
-    """The config of the whole table, for such a one."""
-    known: dict[Any, Any] = Field(default_factory=dict, exclude=True, repr=False)
-    """The table's shards and their configs, once a rule has asked for them."""
+    """The config of the whole study, for that of some shards or of a figure."""
     points: list["Resolved"] = Field([], exclude=True)
     """The configs that `sweep` stands for."""
 

@@ -1,20 +1,22 @@
 """Turn a raw config into a valid one with no `auto` left to guess, or say what is wrong with it."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import reduce
+from itertools import product
 from operator import getitem
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
-from ridgelab import families
 from ridgelab.config.conflicts import conflicts, dialect_conflicts, search_conflicts
 from ridgelab.config.schema import FEW_LAMBDAS, LAMBDAS, Config, Data, Resolved
 from ridgelab.config.values import Range, RangeTooLong, Section
 from ridgelab.errors import InputError, suggest
-from ridgelab.vocabulary import setting
+from ridgelab.regression import families
+from ridgelab.wording import setting
 
 __all__ = [
     "allowed_by",
@@ -82,12 +84,16 @@ def _following_effects(sections: dict[str, Any]) -> dict[str, Any]:
         of_data["transform"] = "none"
     if data.keep_time == "auto" and data.split == "time":
         of_data["keep_time"] = not is_linear
+    if data.keep_group == "auto" and data.split == "group":
+        of_data["keep_group"] = not is_linear
+    if data.binary == "auto":
+        of_data["binary"] = not is_linear
     if data.trials and data.family == "auto":
         of_data["family"] = families.TWO_CLASSES
     if data.trials and data.weighting == "auto":
         of_data["weighting"] = "counts"
     if ridge.intervals == "auto":
-        of_ridge["intervals"] = "constant" if is_linear else "local"
+        of_ridge["intervals"] = "local"
     if ridge.lambdas == LAMBDAS and not is_linear:
         of_ridge["lambdas"] = FEW_LAMBDAS
     return sections | {
@@ -177,3 +183,48 @@ def _describe(model: Any, raw: Any, problem: Mapping[str, Any]) -> str:
     description = f"{setting('.'.join(path))} must be {allowed}; got {repr(raw)[:120]}."
     reason = problem.get("ctx", {}).get("error")
     return f"{description} {reason}" if isinstance(reason, RangeTooLong) else description
+
+
+MAX_POINTS = 2000
+SWEEPABLE = [
+    name
+    for name, field in keys_of(Config)
+    if name.startswith(("data.", "ridge.", "descent.")) and not is_section(field)
+]
+
+
+def with_points(config: Resolved) -> Resolved:
+    """Add a config for each combination of the swept values, or say which one is wrong."""
+    if not config.sweep:
+        return config
+    _check(config.sweep)
+    found = {}
+    for combination in product(*config.sweep.values()):
+        changes = dict(zip(config.sweep, combination, strict=True))
+        try:
+            variant = varied(config, changes)
+        except InputError as error:
+            raise InputError(f"{error}{whereabouts(changes)}") from None
+        # As validated, so that 1e-3 and 0.001 are one point.
+        point = {name: reduce(getitem, name.split("."), variant.given) for name in changes}
+        found[repr(point)] = variant.model_copy(update={"point": point})
+    return config.model_copy(update={"points": list(found.values())})
+
+
+def _check(sweep: dict[str, list[Any]]) -> None:
+    for name, values in sweep.items():
+        if name not in SWEEPABLE:
+            raise InputError(
+                f"sweep: {name!r} is not a key of data, ridge or descent.{suggest(name, SWEEPABLE)}"
+            )
+        if not values:
+            raise InputError(f"sweep: {name} has an empty list. Give it at least one value.")
+    count = math.prod(map(len, sweep.values()))
+    if count > MAX_POINTS:
+        raise InputError(f"sweep has {count:,} combinations; the limit is {MAX_POINTS:,}.")
+
+
+def whereabouts(point: dict[str, object]) -> str:
+    """Return the words that end a message about one point of a sweep."""
+    values = ", ".join(f"{name} = {value}" for name, value in point.items())
+    return f" (In the sweep, at {values}.)" if point else ""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from ridgelab import families
+from ridgelab.regression import families
 
 MAX_JOBS = 20_000
 
@@ -68,7 +68,7 @@ Name = Annotated[str | None, allows("a name, or null")]
 
 
 class RangeTooLong(ValueError):
-    """The one fault of a value that its key's list of what is allowed does not explain."""
+    """Raised for a range of too many values, which a key's allowed values would not explain."""
 
 
 class Range(Section):
@@ -136,7 +136,10 @@ def _per_lipschitz(value: str) -> str:
 
 
 def _tab(value: object) -> object:
-    """A shell, and YAML's single quotes, leave a backslash as it is."""
+    """Turn a written backslash and t into a tab.
+
+    A shell, and YAML's single quotes, leave a backslash as it is.
+    """
     return "\t" if value == "\\t" else value
 
 

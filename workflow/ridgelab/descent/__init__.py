@@ -1,1 +1,1 @@
-"""How does gradient descent fare at each (α, β)?"""
+"""Gradient descent: searches, directions, objectives, kernels, and the studies that run them."""

@@ -1,26 +1,29 @@
-"""A user's code, watched so that whatever goes wrong in it is told with its name."""
+"""A method of descent by its names. A user's code is watched, so that its faults are named."""
 
 import math
 import signal
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ridgelab.engine.fingerprint import PACKAGE, Code, closure
-from ridgelab.engine.loading import load
+from ridgelab.descent.directions import DIRECTIONS, STEEPEST, Direction
+from ridgelab.descent.objective import Ended, Line, LineSearch, Misuse, StepUnderflow
+from ridgelab.descent.run import Limits
+from ridgelab.descent.searches import SEARCHES
 from ridgelab.errors import InputError
-from ridgelab.numerics.descent.directions import Direction
-from ridgelab.numerics.descent.line import Line, Misuse, StepUnderflow
 from ridgelab.numerics.rows import Array
+from ridgelab.workflow.fingerprint import PACKAGE, Code, closure
+from ridgelab.workflow.jobs import load
 
 OFFERED = [
     *["decrease", "slope", "curvature", "value", "minimum", "gap", "lipschitz"],
-    *["rate", "gradient", "direction", "min_step"],
+    *["rate", "min_step"],
 ]
 
 PATIENCE = 10
@@ -48,18 +51,18 @@ def _called(code: Code, function: Callable[[], Any], passing: tuple[type[Excepti
     """Turn whatever a plug-in's code raises into a `Misuse`."""
     try:
         return function()
-    except (StepUnderflow, Misuse, KeyboardInterrupt, PluginError):
+    except (StepUnderflow, Ended, Misuse, KeyboardInterrupt, PluginError):
         raise
     except passing:
         raise
     except InputError as error:
         raise Misuse(f"cannot be used: {str(error).rstrip('.')}") from None
     except BaseException as error:
-        place = _place(code, traceback.extract_tb(error.__traceback__))
+        place = place_in(code, traceback.extract_tb(error.__traceback__))
         raise Misuse(f"raised {type(error).__name__}{place}: {str(error)[:300]}") from None
 
 
-def _place(code: Code, frames: traceback.StackSummary) -> str:
+def place_in(code: Code, frames: traceback.StackSummary) -> str:
     """Name the last line of the user's own files in a stack, if there is one."""
     own = {str(file) for file in closure(code.file) if not file.is_relative_to(PACKAGE)}
     last = next((frame for frame in reversed(frames) if frame.filename in own), None)
@@ -70,9 +73,11 @@ class ReadOnly:
     """The line as a plug-in sees it."""
 
     def __init__(self, line: Line) -> None:
-        line.gradient.flags.writeable = False
-        line.direction.flags.writeable = False
+        objective, _ = line.here
         vars(self).update({name: getattr(line, name) for name in OFFERED})
+        for name in ("gradient", "direction"):
+            vector = vars(self)[name] = objective.shown(getattr(line, name)).view()
+            vector.flags.writeable = False
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"line.{name} cannot be assigned to")
@@ -136,24 +141,80 @@ class Watched:
     def _tick(self, _: int, frame: Any) -> None:
         self.waited += 1
         if self.waited > self.patience:
-            place = _place(self.code, traceback.extract_stack(frame))
+            place = place_in(self.code, traceback.extract_stack(frame))
             raise Misuse(f"never stops: it was still busy after {self.patience} s{place}")
 
 
 class OwnDirection(Direction):
     """A plug-in's direction, with a check of what it returns."""
 
-    def __init__(self, code: Code) -> None:
-        self.code = code
-        self.own = guarded(code, lambda: load(code)())
-        self.is_scaled = bool(getattr(self.own, "is_scaled", False))
+    code: Code
+    own: Any
 
-    def choose(self, gradient: Array, move: Array | None) -> Array:
+    @classmethod
+    def from_file(cls, code: Code, size: int) -> "OwnDirection":
+        """Make the user's direction for one run on vectors of a size."""
+        made = cls.of(size)
+        made.code = code
+        made.own = guarded(code, lambda: load(code)())
+        made.is_scaled = bool(getattr(made.own, "is_scaled", False))
+        return made
+
+    def choose(self, gradient: Array, move: Array, direction: Array) -> None:
         def ask() -> Array:
-            way = np.array(self.own.choose(gradient.copy(), move), float)
-            if way.shape != gradient.shape:
-                raise Misuse(f"returned the shape {way.shape} for a gradient of {gradient.shape}")
-            return way
+            last_move = move if self.counter[0] else None
+            found = np.array(self.own.choose(gradient.copy(), last_move), float)
+            if found.shape != gradient.shape:
+                raise Misuse(f"returned the shape {found.shape} for a gradient of {gradient.shape}")
+            return found
 
-        way = guarded(self.code, ask)
-        return way if -math.inf < way @ gradient < 0 else -gradient
+        found = guarded(self.code, ask)
+        self.counter[0] += 1
+        is_downhill = -math.inf < found @ gradient < 0
+        self.replaced += not is_downhill
+        direction[:] = found if is_downhill else -gradient
+
+
+@dataclass(frozen=True)
+class NamedSearch:
+    """One of `SEARCHES`, or a user's plug-in."""
+
+    name: str = "armijo"
+
+    memory: int = 1
+    """How many values of J a nonmonotone search compares with."""
+
+    plugin: Code | None = None
+
+    def running(
+        self, alpha: float, beta: float, limits: Limits
+    ) -> AbstractContextManager[LineSearch]:
+        """Make the search for one run."""
+        if self.plugin:
+            return Watched(self.plugin).running(alpha, beta, limits.initial_step)
+        return nullcontext(SEARCHES[self.name].of(alpha, beta, limits, self.memory))
+
+
+@dataclass(frozen=True)
+class Method:
+    """A search, along one of `DIRECTIONS` or a user's own."""
+
+    search: NamedSearch = NamedSearch()
+    direction: str = STEEPEST
+
+    momentum: float = 0.9
+    memory: int = 10
+    """What the directions momentum and lbfgs are given."""
+
+    plugin: Code | None = None
+    """The file of the direction, if it is a user's."""
+
+    def direction_for(self, size: int) -> Direction:
+        """Make the direction for one run on vectors of a size."""
+        if self.plugin:
+            return OwnDirection.from_file(self.plugin, size)
+        return DIRECTIONS[self.direction].of(size, self.momentum, self.memory)
+
+
+ARMIJO = Method()
+"""Steepest descent with plain backtracking."""

@@ -1,1 +1,1 @@
-"""Pure numerics: arrays in, frozen dataclasses out. Nothing here touches a file."""
+"""Arrays in, frozen dataclasses out: rows, folds, and the linear algebra of squared error."""

@@ -5,11 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ridgelab.descent.costs import GOALS, PAIR, held_out, to_tolerance, with_costs
-from ridgelab.descent.losses import is_least_squares
-from ridgelab.engine.tables import Tables
-from ridgelab.numerics.descent.directions import STEEPEST
+from ridgelab.descent.directions import STEEPEST
+from ridgelab.descent.tables import (
+    GOALS,
+    PAIR,
+    held_out,
+    is_least_squares,
+    to_tolerance,
+    with_costs,
+)
 from ridgelab.wording import capitalised, counted, joined, label, method_label, number, pair
+from ridgelab.workflow.tables import Tables
 
 WRONG_TOOL = 5
 """Gradient descent is called the wrong tool if another method is this many times cheaper."""
@@ -71,7 +77,7 @@ def _best_of_any_kind(tables: Tables, best: pd.Series) -> Iterator[str]:
     is_wrong = best.direction == STEEPEST and best.calls > WRONG_TOOL * calls.min()
     opening = "But steepest descent is the wrong tool here:" if is_wrong else "But"
     yield (
-        f"{opening} {label(calls.idxmin())}, untuned, takes {number(calls.min())}, or "
+        f"{opening} {label(calls.idxmin())}, untuned, takes {number(calls.min())} calls, which is "
         f"{number(best.calls / calls.min(), 2)} times fewer."
     )
 
@@ -92,20 +98,6 @@ def _rivals(tuned: pd.DataFrame, best: pd.Series) -> Iterator[str]:
         yield f"Next is {label(behind.index[0])}, at {number(behind.iloc[0], 2)} times the calls."
     if spent := [label(name) for name in tuned.search[~tuned.ranked & (tuned.status != "failed")]]:
         yield f"Not ranked, since their tuning ran out of budget sooner: {joined(spent)}."
-
-
-def of_suite(ranking: pd.DataFrame) -> Iterator[str]:
-    """Recommend the method that did best on the tuning half, and report it on the other half."""
-    reference = ranking.set_index("method").loc["scipy_lbfgsb"]
-    for best in ranking[ranking.recommended].itertuples():
-        outcome = "fewer than" if best.ratio < 1 else "so it does not beat"
-        yield (
-            f"{capitalised(label(best.method))}, at alpha={best.alpha:g}, beta={best.beta:g} and "
-            f"initial_step={best.initial_step:g}, did best on the tuning problems. It solves "
-            f"{best.solved} of the {best.problems} others, with a geometric mean of "
-            f"{number(best.calls, 3)} calls, {outcome} the {number(reference.calls, 3)} of SciPy's "
-            "L-BFGS-B."
-        )
 
 
 def settings(row: pd.Series) -> str:
@@ -152,7 +144,10 @@ def _plain_armijo(tuned: pd.DataFrame) -> Iterator[str]:
         cost = number(row.calls)
         if row.holdout_seeds:
             cost = f"{number(row.holdout_median_calls)} there"
-        yield f"Plain Armijo takes {cost}, with {settings(row)}."
+        name = (
+            "Plain Armijo" if row.direction == STEEPEST else method_label(row.direction, "armijo")
+        )
+        yield f"{capitalised(name)} takes {cost}, with {settings(row)}."
 
 
 def _gain(tables: Tables, best: pd.Series) -> str:
@@ -319,3 +314,14 @@ def _better_tool(tables: Tables, cells: pd.DataFrame) -> Iterator[str]:
             f"Steepest descent is the wrong tool here: {label(calls.idxmin())} reaches the "
             f"tolerance in {number(calls.min())} calls, where {' and '.join(others)}."
         )
+
+
+def of_sweep(cells: pd.DataFrame) -> str:
+    """Say what was swept, and how many of its cells finish."""
+    keys = [name for name in cells if "." in name]
+    points = len(cells[keys].drop_duplicates())
+    converged = (cells.status == "converged").sum()
+    return (
+        f"Swept {points:,} points of {', '.join(keys)}: {converged:,} of their {len(cells):,} "
+        "cells reach the tolerance."
+    )

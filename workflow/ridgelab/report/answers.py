@@ -5,15 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ridgelab.engine.tables import Tables
-from ridgelab.families.registry import family_named
-from ridgelab.notes import NOTE
-from ridgelab.report.advice import of_grid, of_suite, of_tuning
-from ridgelab.report.comparison import SAME, each_target
-from ridgelab.report.fit_checks import one_row_decides
-from ridgelab.report.verdict import in_brief, of_penalty, of_scores, selected_of
-from ridgelab.ridge.targets import of_first
-from ridgelab.wording import number
+from ridgelab.errors import NOTE
+from ridgelab.regression.families.registry import family_named
+from ridgelab.regression.solvers.solver import LIKELIHOOD
+from ridgelab.report.advice import of_grid, of_sweep, of_tuning
+from ridgelab.report.cautions import contradictions, one_row_decides
+from ridgelab.report.suite_words import of_suite
+from ridgelab.report.verdict import (
+    SAME,
+    each_target,
+    has_own_penalties,
+    in_brief,
+    of_penalty,
+    of_scores,
+    selected_of,
+)
+from ridgelab.wording import counted, number
+from ridgelab.workflow.tables import Tables, of_first
 
 SEVERITY = (
     (1e4, "Severely ill-conditioned"),
@@ -29,6 +37,8 @@ def answers(tables: Tables) -> dict[str, list[str]]:
     """Return each question's sentences, the answer first."""
     first = of_first(tables)
     found = {}
+    if "sweep_descent" in tables:
+        found["What was swept?"] = [of_sweep(tables["sweep_descent"])]
     if "diagnosis" in tables:
         found["How ill-conditioned is it?"] = list(conditioning(first))
     if "lambda_choices" in tables and "model_scores" in tables:
@@ -41,6 +51,8 @@ def answers(tables: Tables) -> dict[str, list[str]]:
         found["Which method, over the suite?"] = list(of_suite(tables["suite_ranking"]))
     if "descent" in tables:
         found["Which (α, β)?"] = list(of_grid(first))
+    if "reproduction" in tables and tables["reproduction"].agrees.notna().any():
+        found["Is the article reproduced?"] = [of_reproduction(tables["reproduction"])]
     return {question: sentences for question, sentences in found.items() if sentences}
 
 
@@ -111,14 +123,9 @@ def _penalty(tables: Tables) -> Iterator[str]:
     chosen, *others = of_penalty(tables["lambda_choices"], family.other_tools)
     trained = selected_of(tables["lambda_choices"])["lambda"]
     final = tables["scores"]["lambda"].iloc[0] if len(tables.get("scores", ())) else trained
-    if final == trained:
-        yield chosen
-    else:
-        yield f"λ = {number(final)}, chosen on all the rows. The saved model has it."
-        yield (
-            "The rest of this page holds the test rows back, and fewer rows choose another λ, the "
-            f"more so where the error hardly depends on it. There, {chosen}"
-        )
+    yield chosen
+    if final != trained and not has_own_penalties(tables["model_notes"]):
+        yield of_the_saved_model(selected_of(tables["lambda_choices"]).criterion, final)
     yield from others
     if "features" in tables and "model" in tables:
         yield from _distance_from_the_truth(tables)
@@ -126,6 +133,16 @@ def _penalty(tables: Tables) -> Iterator[str]:
         yield from _test_mse(tables)
     else:
         yield from _test_deviance(tables)
+
+
+def of_the_saved_model(criterion: str, lam: float) -> str:
+    """Say how the λ of the model that predicts was chosen, where it is not the study's own."""
+    how = "the same criterion"
+    if criterion.startswith("test_"):
+        how = "another criterion, cross-validation, since no test rows are left"
+    elif criterion == LIKELIHOOD:
+        how = "cross-validation"
+    return f"The saved model is fitted on all the rows, and has λ = {number(lam)}, by {how}."
 
 
 def _distance_from_the_truth(tables: Tables) -> Iterator[str]:
@@ -172,6 +189,7 @@ def _test_mse(tables: Tables) -> Iterator[str]:
 
 def _predictions(tables: Tables) -> Iterator[str]:
     scores = tables["scores"]
+    yield from contradictions(tables)
     if "target" in scores:
         targets = each_target(scores)
         for target, rows in targets[:MOST_TARGETS]:
@@ -182,3 +200,16 @@ def _predictions(tables: Tables) -> Iterator[str]:
         yield from of_scores(scores, judged=not one_row_decides(tables, None))
     notes = tables["model_notes"]
     yield from notes.text[notes.level == NOTE]
+
+
+def of_reproduction(values: pd.DataFrame) -> str:
+    """Say how many of the article's values the run reproduces, and to how many it compares."""
+    compared = values.agrees.dropna()
+    if compared.empty:
+        return "The published values do not apply, since this config is not the article's."
+    said = f"{compared.sum()} of {counted(len(compared), 'published value')} agree with ours."
+    if not compared.all():
+        said += " Each of the others has its explanation beside it."
+    if rest := len(values) - len(compared):
+        said += f" Another {rest} published values do not apply under this config."
+    return said

@@ -1,87 +1,72 @@
-"""Which columns matter most, and in which direction, in words."""
+"""What a model's most important columns do, in sentences that `predict` can check."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ridgelab.report.effect_charts import Scale
-from ridgelab.wording import joined, number, short
+from ridgelab.wording import are_years, joined, number, short
 
-MOST = 5
-
-STEADY = 0.6
-"""An effect rises or falls if its ends, over the middle rows, differ by this share of its range."""
-
-ENTANGLED = "it moves closely with other columns, so read their effects together"
-
-NEGLIGIBLE = 0.03
-"""A column with less than this share of the first one's importance is not named."""
+MOST_WORDS = 3
 
 
-def drivers(
-    effects: pd.DataFrame, importance: pd.DataFrame, scale: Scale, entangled: set[str]
-) -> Iterator[tuple[str, str]]:
-    """Yield the most important columns, each with what it does.
+def subject_of(target: str, wanted_class: str | None, has_exposure: bool) -> str:
+    """Name the quantity whose mean a driver moves."""
+    if wanted_class is not None:
+        return f"probability of {short(wanted_class, 30)!r}"
+    return f"predicted {'rate of ' if has_exposure else ''}{short(target, 30)}"
 
-    The `entangled` ones cannot move while the others are held fixed, so that is said of them.
+
+def of_driver(driver: Any, subject: str) -> str:
+    """Say from where to where a column goes, and what the mean prediction then does.
+
+    `driver` is a row of the table `drivers`. It gets no words if it has no two values.
     """
-    top = importance[importance.importance > NEGLIGIBLE * importance.importance.max()]
-    for column in top.column[:MOST]:
-        rows = effects[effects.column == column]
-        alone = rows[rows.column_2.isna()]
-        if alone.empty:
-            yield column, "what they do together" if len(rows) else ""
-            continue
-        parts = (own for _, own in alone.groupby(alone.part.fillna(""), sort=False))
-        own = max(parts, key=_spread)
-        is_part = own.part.notna().any() and own.value.notna().any()
-        part = f"by its {own.part.iloc[0]}, " if is_part else ""
-        text = _of_a_curve(own, scale) if own.value.nunique() > 1 else _of_levels(own, scale)
-        caveat = f". But {ENTANGLED}" if text and column in entangled else ""
-        yield column, part + text + caveat
-
-
-def _spread(rows: pd.DataFrame) -> float:
-    return float(rows.rows @ np.square(rows.effect) / max(rows.rows.sum(), 1))
-
-
-def _of_a_curve(rows: pd.DataFrame, scale: Scale) -> str:
-    rows = rows.dropna(subset="value")
-    shares = rows.rows.cumsum() / max(rows.rows.sum(), 1)
-    first, last = shares.searchsorted([0.05, 0.95]).clip(max=len(rows) - 1)
-    middle = rows.iloc[first : last + 1] if last > first else rows
-    change = middle.effect.iloc[-1] - middle.effect.iloc[0]
-    if abs(change) >= STEADY * np.ptp(middle.effect):
-        low, high = (_value(middle.value.iloc[end]) for end in (0, -1))
-        return f"from {low} to {high}, {scale.change(change)}"
-    lowest, highest = middle.loc[middle.effect.idxmin()], middle.loc[middle.effect.idxmax()]
-    change = highest.effect - lowest.effect
-    span = f"from {_value(lowest.value)} to {_value(highest.value)}"
-    return f"no steady direction; {span}, {scale.change(change)}"
-
-
-def _value(value: float) -> str:
-    return f"{value:.0f}" if 1000 < value < 3000 else number(value, 3)  # it may be a year
-
-
-def _of_levels(rows: pd.DataFrame, scale: Scale) -> str:
-    rows = rows.dropna(subset="level")
-    if len(rows) < 2:
+    if pd.isna(driver.mean_from):
         return ""
-    weight = rows.effect * np.sqrt(rows.rows)
-    if rows.part.iloc[0] == "words":
-        return _of_words(rows.assign(weight=weight), scale)
-    lowest, highest = rows.loc[weight.idxmin()], rows.loc[weight.idxmax()]
-    low, high = (repr(short(each.level, 30)) for each in (lowest, highest))
-    return f"from {low} to {high}, {scale.change(highest.effect - lowest.effect)}"
+    start, end = _places(driver)
+    before, after = _means(driver, is_share=subject.startswith("probability of"))
+    part = f"by its {driver.part}, " if driver.part not in ("", "trend") else ""
+    if driver.is_steady:
+        way = "rises" if driver.mean_to > driver.mean_from else "falls"
+        return f"{part}from {start} to {end}, the {subject} {way} from {before} to {after}"
+    return f"{part}the {subject} is {before} at {start}, and {after} at {end}"
 
 
-def _of_words(rows: pd.DataFrame, scale: Scale) -> str:
-    rising = rows[rows.weight > 0].nlargest(3, "weight").level
-    falling = rows[rows.weight < 0].nsmallest(3, "weight").level
-    return "; ".join(
-        f"words such as {joined([repr(short(word, 30)) for word in words])} {way} {scale.subject}"
-        for words, way in ((rising, "raise"), (falling, "lower"))
-        if len(words)
-    )
+def _places(driver: Any) -> list[str]:
+    if pd.notna(driver.level_from):
+        return [repr(short(level, 30)) for level in (driver.level_from, driver.level_to)]
+    values = driver.value_from, driver.value_to
+    return [format(value, ".12g" if are_years(values) else ",.12g") for value in values]
+
+
+def _means(driver: Any, is_share: bool) -> list[str]:
+    """Write both means to the same place, which shows two digits of their difference."""
+    means = np.array([driver.mean_from, driver.mean_to]) * (100 if is_share else 1)
+    decimals = 1 - int(np.floor(np.log10(np.ptp(means) or 1)))
+    if decimals > 6 or np.abs(means).max() > 1e12:
+        texts = [number(mean, 8) for mean in means]
+    else:
+        texts = [f"{mean:z,.{max(decimals, 0)}f}" for mean in means]
+    return [text + "%" * is_share for text in texts]
+
+
+def of_words(effects: pd.DataFrame, subject: str) -> str:
+    """Name the words that matter most, from a text's rows of the table `effects`."""
+    rows = effects[effects.part == "words"]
+    weights = (rows.effect * np.sqrt(rows.rows)).set_axis(rows.level)
+    ways = {"raise": weights[weights > 0], "lower": -weights[weights < 0]}
+    clauses = []
+    for way, own in ways.items():
+        if words := [repr(short(word, 30)) for word in own.nlargest(MOST_WORDS).index]:
+            clauses.append(f"words such as {joined(words)} {way} the {subject}")
+    return "; ".join(clauses)
+
+
+def subject_in(tables: dict[str, pd.DataFrame], target: str) -> str:
+    """Name what is predicted for one target of a run, which may be one of several classes."""
+    classes = tables["confusion"].predicted.unique().tolist()
+    named = [name for name in classes if target.endswith(f"={name}")]
+    is_joint = named and len(tables["diagnosis"]) > 1
+    wanted = max(named, key=len) if is_joint else classes[1] if len(classes) == 2 else None
+    return subject_of(target, wanted, has_exposure=(tables["columns"].role == "exposure").any())

@@ -8,12 +8,14 @@ import pandas as pd
 
 from ridgelab.report.html import rounded
 from ridgelab.report.model_charts import GREY, Json, Plot, axis, plain, spec_of
-from ridgelab.wording import counted, distinct, number, short
+from ridgelab.wording import are_years, counted, distinct, number, short
 
 MOST_BARS = 15
 MOST_COLUMNS = 12
 MOST_PAIRS = 4
 MOST_LEVELS = 24
+
+ON_AVERAGE = "It is the mean over the rows, if all of them had that value."
 
 BLUE = "#1f83c3"
 BAND = "rgba(31, 131, 195, 0.2)"
@@ -29,19 +31,15 @@ class Scale:
 
     is_factor: bool
 
+    is_probability: bool = False
+    """Whether a probability itself is shown, and no difference from the average."""
+
     @property
     def title(self) -> str:
-        """That of an axis."""
+        """The title of an axis."""
+        if self.is_probability:
+            return plain(self.subject)
         return plain(f"{'factor' if self.is_factor else 'effect'} on {short(self.subject, 26)}")
-
-    def change(self, effect: float) -> str:
-        """Say what a difference of effects does to the subject."""
-        way = "raises" if effect > 0 else "lowers"
-        if not self.is_factor:
-            return f"it {way} {self.subject} by {number(abs(effect), 3)}"
-        if abs(effect) > np.log(2):
-            return f"it multiplies {self.subject} by {number(np.exp(min(effect, 700)), 2)}"
-        return f"it {way} {self.subject} by {number(100 * abs(np.expm1(effect)), 2)}%"
 
     def shown(self, effects: pd.Series) -> list[float]:
         """Turn effects on the fitted scale into the values to draw."""
@@ -60,6 +58,8 @@ class Scale:
 
     def neutral(self, along: str) -> list[Json]:
         """Return the line of no effect, at a value of the axis "x" or "y"."""
+        if self.is_probability:
+            return []
         other = "y" if along == "x" else "x"
         ends = {f"{along}0": int(self.is_factor), f"{along}1": int(self.is_factor)}
         return [{"type": "line", f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1, **ends}]
@@ -82,9 +82,12 @@ def importance(table: pd.DataFrame, unit: str) -> Plot:
 
 
 def effects(
-    table: pd.DataFrame, ranking: pd.DataFrame, scale: Scale, sharing: int
+    table: pd.DataFrame, ranking: pd.DataFrame, scale: Scale, sharing: int, subject: str
 ) -> Iterator[Plot]:
-    """Draw the effects of the most important columns, and then of the most important pairs."""
+    """Draw the effects of the most important columns, and then of the most important pairs.
+
+    Of several classes, the probability that the `subject` names is drawn wherever it is known.
+    """
     table = table.fillna({"part": "", "part_2": ""})
     is_pair = table.value_2.notna() | table.level_2.notna()
     for rows, most, draw in (
@@ -98,7 +101,11 @@ def effects(
             for _, panel in rows[rows.column == column].groupby(["part", "part_2"], sort=False)
         ]
         for panel in panels[: 2 * most]:
-            yield draw(panel, scale)
+            if "probability" in panel and panel.probability.notna().all():
+                ends = dict.fromkeys(["effect", "lower", "upper"], panel.probability)
+                yield draw(panel.assign(**ends), Scale(subject, False, is_probability=True))
+            else:
+                yield draw(panel, scale)
 
 
 def _own(rows: pd.DataFrame, scale: Scale) -> Plot:
@@ -112,7 +119,8 @@ def _own(rows: pd.DataFrame, scale: Scale) -> Plot:
 
 
 def _curve(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
-    known = rows.dropna(subset="value")
+    every = rows.dropna(subset="value")
+    known = _without_far_values(every)
     x = rounded(known.value, digits=8)
     edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
     traces = [
@@ -127,21 +135,33 @@ def _curve(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
         },
         _where_rows_lie(known),
     ]
-    caption = "The band is its interval, and the ticks below each stand for a tenth of the rows."
+    opening = ON_AVERAGE if scale.is_probability else "The band is its interval."
+    caption = f"{opening} The ticks below each stand for a tenth of the rows."
+    if len(known) < len(every):
+        caption += (
+            f" Far-out values are not drawn. The whole range is {number(every.value.min())} to "
+            f"{number(every.value.max())}."
+        )
     for gap in rows[rows.value.isna()].itertuples():
         (effect,) = scale.shown(pd.Series([gap.effect]))
-        caption += (
-            f" In the {counted(gap.rows, 'row')} that lack it, the effect is {number(effect, 3)}."
-        )
+        caption += f" In the {counted(gap.rows, 'row')} that lack it, it is {number(effect, 3)}."
     layout = spec_of(
         traces,
-        axis(plain(name), **_where_to_look(known)),
+        axis(plain(name), separatethousands=not are_years(known.value), **_where_to_look(known)),
         scale.axis(known),
         showlegend=False,
         shapes=scale.neutral("y"),
         yaxis2={"overlaying": "y", "range": [0, 1], "visible": False},
     )
     return Plot(name, caption, layout, height=280)
+
+
+def _without_far_values(rows: pd.DataFrame) -> pd.DataFrame:
+    """Drop the points that lie further beyond the middle 96% of the rows than those are wide."""
+    shares = rows.rows.cumsum() / max(rows.rows.sum(), 1)
+    low, high = rows.value.iloc[shares.searchsorted([0.02, 0.98]).clip(max=len(rows) - 1)]
+    near = rows[rows.value.between(2 * low - high, 2 * high - low)]
+    return near if len(near) > 2 else rows
 
 
 def _where_to_look(rows: pd.DataFrame) -> Json:
@@ -187,6 +207,8 @@ def _levels(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
         "hoverinfo": "x+y+text",
     }
     caption = "Each is compared with the average row, at the dotted line."
+    if scale.is_probability:
+        caption = ON_AVERAGE
     if is_text:
         caption = "What each does in a usual text that has it."
     if len(shown) < len(rows):
@@ -200,8 +222,8 @@ def _levels(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
 
 
 def _pair(rows: pd.DataFrame, scale: Scale) -> Plot:
-    first = rows.level.fillna(rows.value.map(_tick))
-    second = rows.level_2.fillna(rows.value_2.map(_tick))
+    first = rows.level.fillna(_ticks(rows.value))
+    second = rows.level_2.fillna(_ticks(rows.value_2))
     height = len(set(zip(rows.value_2.fillna(0), rows.level_2.fillna(""), strict=True)))
     effect = rows.effect.where(rows.rows > 0).to_numpy().reshape(-1, height).T
     factors = np.exp(effect) if scale.is_factor else effect
@@ -238,5 +260,5 @@ def _pair(rows: pd.DataFrame, scale: Scale) -> Plot:
     return Plot(rows.column.iloc[0], caption, spec_of([cells], x, y), height=360)
 
 
-def _tick(value: float) -> str:
-    return f"{value:.6g}" if 1000 < value < 3000 else number(value, 3)  # it may be a year
+def _ticks(values: pd.Series) -> pd.Series:
+    return values.map("{:.6g}".format if are_years(values) else lambda value: number(value, 3))

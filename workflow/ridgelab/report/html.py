@@ -1,4 +1,4 @@
-"""What both pages share: one file that needs nothing else, with tables and Plotly's charts."""
+"""What the pages share: one file that needs nothing else, with tables and Plotly's charts."""
 
 import base64
 import gzip
@@ -16,15 +16,20 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from ridgelab.engine.atomic import SIGNATURE
+from ridgelab.numerics.rows import Array
 from ridgelab.wording import label, number
+from ridgelab.workflow.atomic import SIGNATURE
 
 MOST_ROWS = 2000
+
+MOST_DIGITS = 10
+"""A column of numbers that would need so many is written with exponents."""
+
 PLOTLY = "plotly/package_data/plotly.min.js"
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """A table as a page shows it.
 
     A cell is its text and, if it is a number, its exact value. `total` also counts rows not shown.
@@ -43,16 +48,19 @@ def tabulated(
     headings: Mapping[str, str],
     labelled: Collection[str] = (),
     most: int = MOST_ROWS,
-) -> Table:
+    keeps_empty: bool = False,
+) -> PageTable:
     """Show the columns of `headings` that hold anything. The `labelled` ones are our own codes."""
-    shown = [column for column in headings if column in frame and frame[column].notna().any()]
+    present = (column for column in headings if column in frame)
+    shown = [column for column in present if keeps_empty or frame[column].notna().any()]
     numeric = [frame[column].dtype.kind in "iuf" for column in shown]
 
-    columns = [
-        [_cell(value, is_code=column in labelled) for value in frame[column].head(most).tolist()]
-        for column in shown
-    ]
-    return Table(
+    columns = []
+    for column in shown:
+        values = frame[column].head(most)
+        spec = _format_of(values.to_numpy(float)) if values.dtype.kind == "f" else ","
+        columns.append([_cell(value, spec, column in labelled) for value in values.tolist()])
+    return PageTable(
         name=name,
         headings=[headings[column] for column in shown],
         numeric=numeric,
@@ -61,19 +69,31 @@ def tabulated(
     )
 
 
-def _cell(value: Any, is_code: bool) -> tuple[str, str]:
+def _format_of(values: Array) -> str:
+    """Return one format for a column, with four digits of the largest and two of most others."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    if not len(sizes):
+        return ",.0f"
+    small, large = np.floor(np.log10([np.quantile(sizes, 0.1, method="lower"), sizes.max()]))
+    needed = int(max(3 - large, 1 - small, 0))
+    is_exact = (np.allclose(sizes.round(own), sizes, 1e-12, 0) for own in range(needed))
+    decimals = next((own for own, exact in enumerate(is_exact) if exact), needed)
+    return f"z,.{decimals}f" if decimals + max(large, 0) < MOST_DIGITS else ".3e"
+
+
+def _cell(value: Any, spec: str, is_code: bool) -> tuple[str, str]:
     if pd.isna(value):
         return "", ""
     if isinstance(value, str):
         return (label(value) if is_code else value), ""
     if isinstance(value, bool):
         return ("yes" if value else ""), ""
-    text = f"{value:,}" if isinstance(value, int) else number(value)
+    text = format(value, spec) if math.isfinite(value) else number(value)
     return text, repr(value)
 
 
-def render(template: Path, about: dict[str, Any], **context: Any) -> str:
-    """Fill a page's template. `about` describes the run, for the footer."""
+def render(template: Path, about: dict[str, Any], has_charts: bool = True, **context: Any) -> str:
+    """Fill a page's template. `about` describes the run, and Plotly goes in if it `has_charts`."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).with_name("html_assets")]),
         autoescape=True,
@@ -83,7 +103,7 @@ def render(template: Path, about: dict[str, Any], **context: Any) -> str:
     )
     templates.filters |= {"number": number, "label": label, "data": _as_data}
     return templates.get_template(template.name).render(
-        signature=SIGNATURE, plotly=_plotly(), about=about, **context
+        signature=SIGNATURE, plotly=_plotly() if has_charts else None, about=about, **context
     )
 
 

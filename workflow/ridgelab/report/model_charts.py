@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ridgelab.families.family import Family
+from ridgelab.regression.families.family import Family
 from ridgelab.report.html import rounded
 from ridgelab.wording import counted, distinct, label, number, printable, short
 

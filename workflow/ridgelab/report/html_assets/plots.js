@@ -7,11 +7,12 @@ function draw(box) {
   if (!window.Plotly || !box.offsetWidth) return;
   const style = getComputedStyle(root), [ink, rule] = ["--ink", "--rule"].map((name) => style.getPropertyValue(name));
   const { data, layout } = charts.get(box)();
-  const axis = { gridcolor: rule, zerolinecolor: ink, linecolor: rule, automargin: true, exponentformat: "SI", minexponent: 4, title: { standoff: 6 } };
+  const axis = { gridcolor: rule, zerolinecolor: ink, linecolor: rule, automargin: true, exponentformat: "SI", minexponent: 4, separatethousands: true, title: { standoff: 6 } };
   const template = {
     layout: {
       font: { color: ink, family: "system-ui, sans-serif", size: box.offsetWidth < 400 ? 10 : 12 },
-      paper_bgcolor: "rgba(0,0,0,0)",
+      // A saved image keeps this colour. On a clear one, a dark theme's text could not be read.
+      paper_bgcolor: style.getPropertyValue("--paper"),
       plot_bgcolor: "rgba(0,0,0,0)",
       colorway: ["#1f83c3", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#8c7ae6", "#56b4e9"],
       margin: { l: 10, r: 10, t: 28, b: 10 },
@@ -43,10 +44,13 @@ function restyle() {
 }
 
 async function unpack() {
-  const bytes = Uint8Array.from(atob(document.getElementById("plotly").textContent), (c) => c.charCodeAt(0));
-  const source = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
-  document.head.append(element("script", { textContent: source }));
-  await drawAll();
+  const packed = document.getElementById("plotly");
+  if (packed) {
+    const bytes = Uint8Array.from(atob(packed.textContent), (c) => c.charCodeAt(0));
+    const source = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+    document.head.append(element("script", { textContent: source }));
+    await drawAll();
+  }
   root.classList.add("ready");
 }
 

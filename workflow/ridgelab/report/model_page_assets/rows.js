@@ -1,7 +1,7 @@
 // Show what made one row's prediction, and predict again as its values are changed.
 const model = JSON.parse(document.getElementById("examples").textContent);
 const MOST_PARTS = 12;
-const rowUi = Object.fromEntries(["row", "values", "parts", "prediction", "reset"].map((name) => [name, document.getElementById(`one-${name}`)]));
+const rowUi = Object.fromEntries(["row", "values", "parts", "prediction", "listed", "reset"].map((name) => [name, document.getElementById(`one-${name}`)]));
 const figureOf = (value) => value.toLocaleString("en", Math.abs(value) >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
 const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 let inputs, outcome;
@@ -26,8 +26,15 @@ function fieldFor({ name, kind, levels, fixed }, at) {
   return element("label", {}, element("span", {}, kind === "seconds" ? `${name}, in seconds` : name), field);
 }
 
+function spelt(at) {
+  const { name, kind, levels } = model.inputs[at], value = inputs[at];
+  if (Number.isNaN(value) || value === "") return `${name} = (missing)`;
+  const asDate = () => new Date(1000 * value).toISOString().slice(0, 19).replace("T00:00:00", "");
+  return `${name} = ${kind === "level" ? (levels[value] ?? "(another level)") : kind === "date" ? asDate() : value}`;
+}
+
 function showRow() {
-  const row = rowUi.row.selectedIndex;
+  const row = Math.max(rowUi.row.selectedIndex, 0);
   inputs = model.inputs.map(({ values }) => values[row] ?? NaN);
   const { parts } = predicted(model, row, inputs), size = (at) => Math.abs(parts.get(model.inputs[at].name)?.[targetShown()] ?? 0);
   const order = [...inputs.keys()].sort((a, b) => size(b) - size(a));
@@ -36,14 +43,17 @@ function showRow() {
 }
 
 function showPrediction() {
-  const row = rowUi.row.selectedIndex, target = targetShown(), { classes } = model;
+  const row = Math.max(rowUi.row.selectedIndex, 0), target = targetShown(), { classes } = model;
   outcome = predicted(model, row, inputs);
   const actual = model.actual[row], mean = figureOf(outcome.means[target]), usual = figureOf(outcome.usual[target]);
   const isJoint = model.link === "softmax", hasClasses = classes.length > 0;
-  const was = hasClasses ? classes[isJoint ? actual.indexOf(1) : actual[0]] : figureOf(model.log ? Math.exp(actual[target]) : actual[target]);
+  const was = () => hasClasses ? classes[isJoint ? actual.indexOf(1) : actual[0]] : figureOf(model.log ? Math.exp(actual[target]) : actual[target]);
   const what = hasClasses ? `The probability of ${classes[isJoint ? target : 1]} is` : "The prediction is";
   const alike = model.exposure ? ` with the same ${model.exposure}` : "";
-  rowUi.prediction.textContent = `${what} ${mean}, against ${usual} for an average row${alike}. This row was ${was}.`;
+  const changed = [...inputs.keys()].filter((at) => !Object.is(inputs[at], model.inputs[at].values[row] ?? NaN));
+  const origin = changed.length ? ` This is no real row: you changed ${changed.map(spelt).join(", ")}.` : actual ? ` This row was ${was()}.` : "";
+  rowUi.prediction.textContent = `${what} ${mean}, against ${usual} for an average row${alike}.${origin}`;
+  rowUi.listed.textContent = `Its values are: ${[...inputs.keys()].map(spelt).join(", ")}.`;
   draw(rowUi.parts);
 }
 
@@ -55,7 +65,7 @@ function partsChart() {
   ranked.reverse();
   const parts = ranked.map(([, part]) => part);
   const bars = {
-    type: "bar", orientation: "h", x: parts, y: [...parts.keys()], hoverinfo: "skip", textposition: "outside",
+    type: "bar", orientation: "h", x: parts, y: [...parts.keys()], hoverinfo: "skip", textposition: "outside", cliponaxis: false,
     text: parts.map((part) => (isFactor ? `× ${Math.exp(part).toPrecision(3)}` : (part > 0 ? "+" : "") + figureOf(part))),
     marker: { color: parts.map((part) => (part > 0 ? "#1f83c3" : "#de8f05")) },
   };

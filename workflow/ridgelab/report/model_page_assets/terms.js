@@ -1,6 +1,7 @@
-// The features of a saved model's terms, as the files of data/terms make them. A gap is NaN.
+// The features of a saved model's terms, as the files of design/terms make them. A gap is NaN.
 const DAY = 86400, AVERAGE = -1;
 const remainder = (value, by) => ((value % by) + by) % by;
+const dot = (ones, others) => ones.reduce((sum, one, at) => sum + one * others[at], 0);
 const DAYS_BEFORE = [0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335];
 const NAMED = {
   month: (date) => "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ")[date.getUTCMonth()],
@@ -28,9 +29,10 @@ function interpolated(x, knots, places) {
   return places[after - 1] + share * (places[after] - places[after - 1]);
 }
 
-function margin({ term, centres }, values) {
-  const isGap = Number.isNaN(values[term.columns[0]]);
-  return featuresOf(term, values).map((value, at) => (isGap ? 0 : value - centres[at]));
+function margin({ term, centres, fills }, values) {
+  const features = featuresOf(term, values);
+  const isUnknown = Number.isNaN(values[term.columns[0]]) || (fills && term.kind === "levels" && !features.includes(1));
+  return features.map((value, at) => (isUnknown ? (fills?.[at] ?? 0) : value - centres[at]));
 }
 
 const FEATURES = {
@@ -42,14 +44,23 @@ const FEATURES = {
   levels: (term, x) => term.positions.map((position) => Number(position === x)),
   contrasts: (term, x) => term.shares.slice(1).map((share, at) => (x >= 0 ? Number(x === at + 1) : share)),
   curve(term, x) {
-    const angle = Math.PI * interpolated(x, term.knots, term.places);
-    return term.frequencies.map((k) => (Number.isNaN(x) ? 0 : Math.cos(k * angle) * k ** -term.decay));
+    const wave = (k, at) => Math.cos(k * Math.PI * interpolated(at, term.knots, term.places)) * k ** -term.decay;
+    const end = term.knots.at(-1), length = term.window * (end - term.knots[0]);
+    const later = (k) => (length && x > end ? ((wave(k, end) - wave(k, end - length)) * (x - end)) / length : 0);
+    return term.frequencies.map((k) => (Number.isNaN(x) ? 0 : wave(k, x) + later(k)));
   },
+  ramps: (term, x) => term.corners.map(([knots, heights], at) => (Number.isNaN(x) ? term.fills[at] : interpolated(x, knots, heights))),
   season: (term, x) =>
     term.waves.map((wave) => {
       const turns = Math.ceil(wave / 2), angle = (2 * Math.PI * turns * x) / term.period;
       return Number.isNaN(x) ? 0 : (wave % 2 ? Math.cos(angle) : Math.sin(angle)) * turns ** -term.decay;
     }),
+  remainder(term, _, values) {
+    const [axes, less] = [term.axes, term.less].map((terms) => terms.flatMap((each) => featuresOf(each, values)));
+    const apart = term.centres.map((centre) => Math.hypot(...centre.map((at, axis) => at - axes[axis] * term.scales[axis])));
+    const bumps = apart.map((distance) => (1 + distance) * Math.exp(-distance));
+    return term.heights.map((heights, at) => dot(heights, bumps) - dot(term.slopes[at], less));
+  },
   pair(term, _, values) {
     const [first, second] = [margin(term.first, values), margin(term.second, values)];
     return term.products.map(([one, other]) => first[one] * second[other]);
@@ -66,7 +77,7 @@ function predicted(model, row, inputs) {
   const parts = new Map(model.fixed.map(([name, byRow]) => [name, [...byRow[row]]]));
   for (const { term, owner, slopes, average } of model.terms) {
     const features = featuresOf(term, values), before = parts.get(owner);
-    const own = slopes.map((each, target) => each.reduce((sum, slope, at) => sum + slope * features[at], -average[target]));
+    const own = slopes.map((each, target) => dot(each, features) - average[target]);
     parts.set(owner, own.map((part, target) => part + (before?.[target] ?? 0)));
   }
   const etas = model.average.map((average, target) => [...parts.values()].reduce((sum, part) => sum + part[target], average));
@@ -75,8 +86,9 @@ function predicted(model, row, inputs) {
   return { parts, means: meansOf(model, etas), usual: meansOf(model, usual) };
 }
 
-function meansOf({ link, log, smearings }, etas) {
-  if (log) return etas.map((eta, at) => smearings[at].factor * Math.exp(Math.min(eta, smearings[at].ceiling ?? Infinity)));
+function meansOf({ link, log, smearings, limits }, unheld) {
+  const etas = unheld.map((eta, at) => Math.min(Math.max(eta, limits[at][0] ?? -Infinity), limits[at][1] ?? Infinity));
+  if (log) return etas.map((eta, at) => smearings[at] * Math.exp(eta));
   if (link !== "softmax") return etas.map({ identity: (eta) => eta, log: Math.exp, logit: (eta) => 1 / (1 + Math.exp(-eta)) }[link]);
   const largest = Math.max(...etas), weights = etas.map((eta) => Math.exp(eta - largest));
   return weights.map((weight) => weight / weights.reduce((sum, each) => sum + each));

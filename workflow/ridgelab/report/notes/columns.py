@@ -1,13 +1,17 @@
 """Notes on what became of the columns of a table, and the phrases of the table `columns`."""
 
 from ridgelab.errors import listed, quoted
-from ridgelab.vocabulary import setting
+from ridgelab.wording import setting
 
 REASONS = {
     "empty": ("it is empty", "they are empty"),
     "ids": ("it holds IDs or free text", "they hold IDs or free text"),
     "row_names": ("it holds row names", "they hold row names"),
     "nested": ("it holds lists, records or bytes", "they hold lists, records or bytes"),
+    "queries": (
+        "it names the queries, which only --group qid would keep in one fold each",
+        "they name the queries",
+    ),
     "too_few_rows": (
         "it has too few training rows of any one value",
         "they have too few training rows of any one value",
@@ -23,7 +27,10 @@ REMARKS = {
     "dayfirst": "day first",
     "monthfirst": "month first",
     "durations": "59:40 is minutes and seconds",
+    "in_seconds": "durations, in seconds",
     "serial_dates": "a spreadsheet's serial numbers",
+    "milliseconds": "milliseconds since 1970",
+    "long_codes": "codes, too long to be read as numbers",
 }
 
 SIGNS = {
@@ -51,6 +58,14 @@ def left_out_columns(columns: list[str], reason: str) -> str:
 def spelling(columns: list[str], remark: str, unit: str) -> str:
     """Some columns are not written as a program would write them."""
     return f"In {_names(columns, 3)}: {how_read(remark, unit, [])}."
+
+
+def century(column: str, first: int, last: int) -> str:
+    """A column's years of two digits may be those of another century."""
+    return (
+        f"In {column!r}, years of two digits are read as {first} to {last}. If they are others, "
+        "write them with four."
+    )
 
 
 def dates(columns: list[tuple[str, str, list[str]]]) -> str:
@@ -99,7 +114,10 @@ def rows_dropped(rows: int, total: int, gaps: dict[str, int]) -> str:
 
 def gaps_filled(gaps: dict[str, int]) -> str:
     """Some rows are incomplete, and are fitted."""
-    return f"Filled missing values with the training rows' average ({_counts(gaps, 4)})."
+    return (
+        f"Filled missing values with the training rows' average ({_counts(gaps, 4)}). Where a "
+        "column has several, the gap is a feature too."
+    )
 
 
 def perhaps_no_measurement(columns: list[str], sign: str) -> str:
@@ -169,6 +187,15 @@ def many_levels(columns: dict[str, int]) -> str:
     """Some categories have very many levels."""
     described = listed([f"{name!r} ({count:,})" for name, count in columns.items()], 4)
     return f"Every level has an effect in {described}."
+
+
+def digested(columns: list[str]) -> str:
+    """Some categories hold IDs, which no output is to have."""
+    return (
+        f"The IDs in {_names(columns, 4)} are replaced by digests, so that the model and its page "
+        f"hold none. A column in {setting('data.categorical')} or {setting('data.numeric')} stays "
+        "as it is."
+    )
 
 
 def free_text(columns: dict[str, int]) -> str:

@@ -6,8 +6,7 @@ from functools import wraps
 from typing import Any
 
 from ridgelab.errors import listed, quoted
-from ridgelab.vocabulary import choice, setting
-from ridgelab.wording import counted
+from ridgelab.wording import choice, counted, setting
 
 
 def _of_some_files(wording: Callable[..., str]) -> Callable[..., str]:
@@ -201,4 +200,29 @@ def perhaps_missing_code(value: str, columns: list[str], is_real_elsewhere: bool
     return (
         f"{value} stands far outside the other values of {_texts(columns, 4)}. It was fitted as a "
         f"number. If it means a missing value, {remedy}."
+    )
+
+
+@_of_some_files
+def encoding_assumed(example: str) -> str:
+    """An older file of Stata has letters beyond ASCII, and does not name their encoding."""
+    return (
+        f"The file does not name its encoding, and was read as Western European. If "
+        f"{quoted(example)} is garbled, set {setting('data.encoding')}."
+    )
+
+
+@_of_some_files
+def arff_weights() -> str:
+    """Some rows of an ARFF file end in a weight."""
+    return (
+        f"The weights in braces are not used. Make them an attribute for {setting('data.weights')}."
+    )
+
+
+def first_index_assumed() -> str:
+    """New rows in LIBSVM's format use neither the first index nor the last."""
+    return (
+        "The model was fitted to an array, and the file's indices were taken to start from 1. If "
+        "they start from 0, add 0:0 after the first row's label."
     )

@@ -3,9 +3,17 @@
 from typing import Any
 
 from ridgelab.errors import listed, quoted
-from ridgelab.families.registry import family_named
-from ridgelab.vocabulary import choice, result_table, setting
-from ridgelab.wording import capitalised, joined, label, number
+from ridgelab.regression.families.registry import family_named
+from ridgelab.wording import (
+    capitalised,
+    choice,
+    grouped_by,
+    joined,
+    label,
+    number,
+    result_table,
+    setting,
+)
 
 
 def random_split() -> str:
@@ -48,7 +56,7 @@ def proportions(target: str) -> str:
 def family_estimated(parameters: dict[str, float]) -> str:
     """The family's parameters were chosen from the data."""
     values = joined([f"{name} is {number(value)}" for name, value in parameters.items()])
-    return f"By maximum likelihood, its {values}."
+    return f"As estimated from the rows, its {values}."
 
 
 def rare_classes(classes: list[str], fewer_than: int) -> str:
@@ -65,24 +73,107 @@ def time_left_out(column: str) -> str:
     )
 
 
-def series_split_at_random(
-    column: str, measure: str, filling: float, forecasting: float, rows: int
-) -> str:
+def series_split_at_random(column: str, measure: str, first: float, other: float, rows: int) -> str:
     """The headline score is for filling in, and not for forecasting."""
     return (
         f"The rows form a series in {column!r}, and were split at random. So the {measure} of "
-        f"{number(filling)} is for filling in, and not for forecasting: fitted to the earlier "
-        f"rows, the same kind of model scores {number(forecasting)} on the latest {rows:,}."
+        f"{number(first)} is for filling in, and not for forecasting: fitted to the earlier "
+        f"rows, the same kind of model scores {number(other)} on the latest {rows:,}."
     )
 
 
-def better_family(target: str, family: str, gain: float, now: float, then: float) -> str:
-    """Another family did better in a trial."""
-    words = family_named(family).words
+def groups_split_at_random(column: str, measure: str, first: float, other: float, rows: int) -> str:
+    """The headline score is for units that the model has seen."""
     return (
-        f"{target!r} {words.suggestion} {choice('data.family', family)}: in a trial, that family's "
-        f"deviance was {abs(gain):.0%} {'lower' if gain > 0 else 'higher'}, and the RMSE went from "
-        f"{number(now)} to {number(then)}."
+        f"Rows with the same {column!r} are alike, and were split at random. So the {measure} of "
+        f"{number(first)} is for one that the model has seen. For a new {column!r} it is "
+        f"{number(other)}, over {rows:,} rows. If new rows bring new ones, fit with "
+        f"{grouped_by(column)}."
+    )
+
+
+def test_rows_disagree(
+    target: str | None, measure: str, first: float, other: float, rows: int
+) -> str:
+    """The test rows are predicted clearly worse than the headline says."""
+    of = f" of {target!r}" if target else ""
+    return (
+        f"The test rows contradict the score{of}. Its {measure} is {number(first)}, but a model of "
+        f"the other rows scores {number(other)} on the {rows:,} test rows. If new rows are "
+        "like those, expect the latter."
+    )
+
+
+def repeated_rows(copies: int, rows: int) -> str:
+    """Some rows are copies, and stay with their originals."""
+    return (
+        f"{copies:,} of the {rows:,} rows repeat another. Copies of a row share a fold, so the "
+        "scores are for rows that are really new."
+    )
+
+
+def copies_divided(copies: int, rows: int) -> str:
+    """A user's own folds part some rows from their copies."""
+    return (
+        f"{copies:,} of the {rows:,} rows repeat another, and cv may put them in different folds, "
+        "which flatters the scores. Give a number of folds to keep them together."
+    )
+
+
+def oversampled(copies: int, rows: int, name: str, share: float, distinct_share: float) -> str:
+    """The rows of one class are repeated more than the others."""
+    return (
+        f"Rows of the class {quoted(name)} are repeated more than others, as if oversampled: it "
+        f"has {share:.0%} of the rows, and {distinct_share:.0%} of the distinct ones. Its "
+        f"probabilities are for the former. {repeated_rows(copies, rows)}"
+    )
+
+
+def group_effects(column: str) -> str:
+    """The groups are a predictor too."""
+    return (
+        f"Each group of {column!r} has an effect of its own, so other effects are measured within "
+        "groups. The scores are for new groups."
+    )
+
+
+def differs_within_groups(target: str, slopes: list[tuple[str, float, float]]) -> str:
+    """Some slopes come from how the groups differ. Each has its value, and that within groups."""
+    described = [
+        f"{quoted(name)} has {number(overall, 3)}, but {number(within, 3)} within groups"
+        for name, overall, within in slopes
+    ]
+    return (
+        f"Some coefficients of {target!r} mostly compare one group with another, and do not say "
+        f"what a change within a group does: {'; '.join(described)}."
+    )
+
+
+def season_or_trend(column: str, days: int) -> str:
+    """The rows span too little time for a season."""
+    return (
+        f"The rows span {days:,} days of {column!r}, too few to tell a yearly season from a "
+        "trend. A forecast may take one for the other, and its interval is widened for that."
+    )
+
+
+def given_away(target: str, columns: list[str]) -> str:
+    """Some columns are each nearly the target in another form."""
+    names = listed([quoted(column) for column in columns], 4)
+    verb, subject, them = ("each give", "they", "them") if columns[1:] else ("gives", "it", "it")
+    return (
+        f"{names} {verb} {target!r} away, which may be a leak: one is nearly a function of the "
+        f"other. If {subject} will not be known when you predict, list {them} in "
+        f"{setting('data.drop')}."
+    )
+
+
+def product_leak(target: str, columns: list[str]) -> str:
+    """Some columns multiply to the target."""
+    names = listed([quoted(column) for column in columns], 4)
+    return (
+        f"{target!r} is a product or a ratio of {names}, which may be a leak. If one will not be "
+        f"known when you predict, list it in {setting('data.drop')}."
     )
 
 
@@ -135,10 +226,10 @@ def sampled(rows: int) -> str:
 
 
 def ridge_is_biased() -> str:
-    """What a ridge coefficient's interval covers."""
+    """Why an estimate need not lie in the middle of its interval."""
     return (
-        "Ridge is biased towards zero, so its interval covers the shrunken coefficient that this λ "
-        "gives on average, and not the true one."
+        "Ridge shrinks each estimate towards zero. Its interval allows for that, and so need not "
+        "be centred on it."
     )
 
 
@@ -218,13 +309,14 @@ def few_groups(groups: int) -> str:
 
 
 def kfold_stands_in(because: str, share: float = 0) -> str:
-    """Approximate leave-one-out could not be trusted."""
+    """Leave-one-out could not be trusted."""
     reasons = {
         "time": "the rows are in time order",
         "groups": "the rows are in groups",
+        "copies": "some rows repeat others",
         "leverage": f"{share:.0%} of the rows have a leverage over 0.5",
     }
-    return f"K-fold stands in for approximate leave-one-out, because {reasons[because]}."
+    return f"K-fold stands in for leave-one-out, because {reasons[because]}."
 
 
 def separation(target: str, what: str, features: list[str], alone: bool) -> str:

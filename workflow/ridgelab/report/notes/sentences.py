@@ -6,12 +6,12 @@ from inspect import getmembers, isfunction
 
 import pandas as pd
 
-from ridgelab.notes import Note
-from ridgelab.report.notes import columns, effects, files, fit, intervals, study
+from ridgelab.errors import Note
+from ridgelab.report.notes import columns, files, fit, model, study
 
 WORDINGS: dict[str, Callable[..., str]] = {
     code: function
-    for module in (files, columns, effects, fit, intervals, study)
+    for module in (files, columns, fit, model, study)
     for code, function in getmembers(module, isfunction)
     if function.__module__ == module.__name__ and not code.startswith("_")
 }

@@ -1,8 +1,7 @@
 """Warnings that are read off a run's finished tables: on its scores, its λ and its descents."""
 
-from ridgelab.families.registry import family_named
-from ridgelab.vocabulary import setting
-from ridgelab.wording import cut_replicates, label, number
+from ridgelab.regression.families.registry import family_named
+from ridgelab.wording import counted, cut_replicates, label, number, setting
 
 RUNS = {
     "descent": "descent cells",
@@ -64,7 +63,7 @@ def lambda_at_edge(lam: float, criterion: str, is_largest: bool, unpenalised: in
 
 
 def other_criteria_at_edge(criteria: list[str]) -> str:
-    """The same, for criteria that did not choose λ."""
+    """Criteria that did not choose λ have their optimum at an end of the path."""
     names = "; ".join(map(label, criteria))
     return f"Among the other criteria, these run to the edge of the search range: {names}."
 
@@ -155,6 +154,14 @@ def not_compiled(search: str, reason: str, ranked: bool) -> str:
     """A user's search runs in Python."""
     text = f"The plug-in {search}.py runs in Python, a few hundred times slower, since it {reason}."
     return text if ranked else f"{text} So its tuning ran out of budget, and it is not ranked."
+
+
+def directions_replaced(direction: str, count: int) -> str:
+    """A user's direction did not always lead downhill."""
+    return (
+        f"The plug-in {direction}.py gave {counted(count, 'direction')} that did not lead "
+        "downhill. Each was replaced by −∇J, and the table descent counts them."
+    )
 
 
 def runs_capped(table: str, count: int, total: int, epochs: int, limits: list[str]) -> str:

@@ -1,5 +1,5 @@
 // The maps. One cell is chosen at a time, and up to five more are kept beside it.
-const { maps, problem, stored } = JSON.parse(document.getElementById("explored").textContent);
+const { maps, lipschitz, stored } = JSON.parse(document.getElementById("explored").textContent);
 const ui = Object.fromEntries([...document.querySelectorAll("#maps [id]")].map((each) => [each.id, each]));
 const COLOURS = ["#e8384f", "#1f83c3", "#029e73", "#de8f05", "#cc78bc", "#8a93a0"];
 const MEASURES = {
@@ -26,21 +26,13 @@ function statusOf(cells, at) {
 }
 
 function curvesOf(cells, at, alpha, beta) {
-  const epochs = cells.epochs[at];
-  if (cells.curves === "replay") {
-    const cap = cells.statuses[cells.status[at]] === "max_epochs" ? epochs : 3 * epochs + 10;
-    const settings = [cells.search, alpha, beta, cap, cells.fixed ? 0 : problem.tolerance], own = { ...problem, initialStep: cells.initialStep };
-    const run = cells.direction === "gradient" ? replay(own, ...settings) : replayAlong(own, cells.direction, ...settings);
-    if (run.cut) return { run, mark: `first ${spelt(run.epochs)} epochs`, note: `The first ${spelt(run.epochs)} epochs are replayed from the spectrum.` };
-    if (run.epochs === epochs && run.backtracks === cells.backtracks[at]) return { run, note: "Replayed from the spectrum, with the same counts as the run." };
-    const note = `The replay, dashed, takes ${spelt(run.epochs)} epochs and ${spelt(run.backtracks)} backtracks. It rounds differently from the run, and a chaotic cell magnifies that. The table has the run's counts.`;
-    return { run, mark: `differs: ${spelt(run.epochs)} epochs`, note };
-  }
-  if (!cells.curves || !stored.length) return { mark: "none", note: "This map has counts only." };
+  if (!cells.hasCurves) return { mark: "none", note: "This map has counts only. Curves are kept for the search in descent.search." };
   const run = stored[nearest(stored.map((each) => Math.hypot(each.alpha - alpha, each.beta - beta)), 0)];
-  const isOwn = run.alpha === alpha && run.beta === beta, whose = isOwn ? "this cell" : `the nearest cell that has one, (${run.alpha}, ${run.beta})`;
-  const mark = !isOwn ? `that of (${run.alpha}, ${run.beta})` : run.epoch.at(-1) === epochs ? undefined : `differs: ${spelt(run.epoch.at(-1))} epochs`;
-  return { run, mark, note: `This run cannot be replayed from a spectrum. Shown is the stored history of ${whose}, over ${spelt(run.epoch.at(-1))} epochs on its way to the tolerance.` };
+  const epochs = run.epoch.at(-1), isOwn = run.alpha === alpha && run.beta === beta;
+  const whose = isOwn ? "this cell" : `the nearest cell of the grid, (${run.alpha}, ${run.beta})`;
+  const length = epochs < cells.epochs[at] ? `first ${spelt(epochs)} epochs` : `${spelt(epochs)} epochs`;
+  const mark = !isOwn ? `that of (${run.alpha}, ${run.beta})` : epochs === cells.epochs[at] ? undefined : length;
+  return { run, mark, note: `Shown is the stored history of ${whose}, over ${spelt(epochs)} epochs on its way to the tolerance.` };
 }
 
 function cellOf(cells, row, column) {
@@ -63,6 +55,7 @@ function choose(row, column) {
 const compared = () => [chosen, ...kept.filter((cell) => cell !== chosen)];
 
 function showCells() {
+  tip.hidden = true;
   const words = (text) => element("td", {}, text);
   const figure = (value) => { const cell = words(spelt(value)); cell.dataset.v = value; return cell; };
   const rows = compared().map((cell) => {
@@ -82,10 +75,11 @@ function showCells() {
 }
 
 // The address holds the choices, so that it can be sent on, and Back returns to them.
-function remember() {
+function remember(at = new URLSearchParams(location.hash.slice(1)).get("at")) {
   const place = (cell) => [maps.indexOf(cell.map), cell.row, cell.column].join(".");
   const state = new URLSearchParams({ cell: place(chosen), kept: kept.map(place).join("_"), measure: ui.measure.value, curve: ui.curve.value });
   if (view) state.set("view", [...view.x, ...view.y].map((end) => end.toPrecision(6)).join("_"));
+  if (at) state.set("at", at);
   history.replaceState(null, "", `#${state}`);
 }
 
@@ -93,7 +87,9 @@ function recall() {
   const state = new URLSearchParams(location.hash.slice(1));
   const places = (name) => (state.get(name) ?? "").split("_").map((text) => text.split(".").map(Number)).filter((place) => place.length === 3 && place.every(Number.isInteger) && place[0] in maps);
   const [cell] = places("cell"), ends = (state.get("view") ?? "").split("_").map(Number);
-  if (!cell) return;
+  // A link within the page has replaced the choices, so they are put back beside it.
+  if (!cell) return isReady && remember(decodeURIComponent(location.hash.slice(1)));
+  document.getElementById(state.get("at"))?.scrollIntoView();
   isReady = false;
   kept = places("kept").slice(0, COLOURS.length - 1).map(([which, row, column], at) => ({ ...cellOf(maps[which], row, column), colour: COLOURS[at] }));
   ui.search.value = maps[cell[0]].method;
@@ -170,7 +166,7 @@ charts.set(ui.curves, () => {
     const shared = { x: run.epoch, name, legendgroup: String(place), line: { color: colour, width: 1.2, dash: mark ? "dash" : "solid" }, marker: { color: colour, size: 3 } };
     return [
       { ...shared, y: run[ui.curve.value], mode: "lines", showlegend: true },
-      { ...shared, y: run.step.map((step) => step * problem.lipschitz || null), mode: "markers", yaxis: "y2", showlegend: false },
+      { ...shared, y: run.step.map((step) => step * lipschitz || null), mode: "markers", yaxis: "y2", showlegend: false },
     ];
   });
   const axis = (text, domain) => ({ title: { text }, type: "log", exponentformat: "power", domain });

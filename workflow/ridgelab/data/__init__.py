@@ -1,1 +1,0 @@
-"""From a file or a recipe to a design matrix."""

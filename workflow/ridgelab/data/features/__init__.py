@@ -1,1 +1,0 @@
-"""From values to features: which rows and columns are used, and the terms that they become."""

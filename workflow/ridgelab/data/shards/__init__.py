@@ -1,1 +1,0 @@
-"""A table in parts, each of which one job reads."""

@@ -1,0 +1,1 @@
+"""Many runs of descent: maps, replicates, tuning, sweeps, and the findings on them."""

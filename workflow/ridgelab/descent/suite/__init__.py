@@ -1,0 +1,1 @@
+"""The suite: any method on many problems, ranked by the calls that it needs."""

@@ -1,0 +1,1 @@
+"""Columns to terms and features, with the split into folds and the passes over shards."""

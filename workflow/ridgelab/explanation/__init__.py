@@ -1,1 +1,0 @@
-"""Why does descent fare as it does, and would it on other data?"""

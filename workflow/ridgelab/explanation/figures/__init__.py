@@ -1,1 +1,0 @@
-"""Each figure is a function from tables to a `Chart`."""

@@ -1,1 +1,0 @@
-"""From the bytes of a user's files to cells."""

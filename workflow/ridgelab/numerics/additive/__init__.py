@@ -1,1 +1,0 @@
-"""Ridge with a penalty for each block of features, chosen by restricted likelihood."""

@@ -1,1 +1,0 @@
-"""Descent with a line search: objectives, directions, searches, one general loop, and kernels."""

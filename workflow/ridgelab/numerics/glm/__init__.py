@@ -1,1 +1,0 @@
-"""Ridge on any other deviance, by Newton's method."""

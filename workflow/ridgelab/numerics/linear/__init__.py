@@ -1,1 +1,0 @@
-"""Ridge on squared error, in closed form from one decomposition."""

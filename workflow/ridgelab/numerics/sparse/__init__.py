@@ -1,1 +1,0 @@
-"""Ridge on sparse features, by conjugate gradients."""

@@ -1,0 +1,1 @@
+"""Bytes to typed columns: formats, headers, numbers and dates."""

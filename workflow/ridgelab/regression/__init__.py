@@ -1,0 +1,1 @@
+"""Fitting a design: families, back ends, the choice of terms and λ, validation and tables."""

@@ -1,0 +1,1 @@
+"""The three ways to hold the rows of a fit: dense, streamed and iterative."""

@@ -1,0 +1,1 @@
+"""Trials beside the model itself, so that advice and warnings rest on a measurement."""

@@ -1,0 +1,1 @@
+"""The figures. Each is a function from tables to a chart."""

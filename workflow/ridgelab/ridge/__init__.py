@@ -1,1 +1,0 @@
-"""How ill-conditioned is the regression, and which λ is right?"""

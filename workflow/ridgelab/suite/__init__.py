@@ -1,1 +1,0 @@
-"""Many methods on many problems, and their performance profiles."""
