@@ -1,5 +1,7 @@
 """Whole Snakemake commands, in wall-clock time. A cold run has no results and no compiled code."""
 
+import os
+import shutil
 import statistics
 import tempfile
 from pathlib import Path
@@ -34,11 +36,13 @@ def cold(run, scratch):
     colds = [run(f"descent{turn}", "descent", compiled=f"cold{turn}") for turn in range(3)]
     descent = statistics.median(each.seconds for each in colds)
     whole = run("study").seconds
+    article = run("article", "article").seconds
     after = scaled_seconds(peers.numpy_loop, 100)
     loop = (before + after) / 2
     table = pd.read_parquet(scratch / "study/results/tables/descent.parquet")
     assert table.backtracks.sum() == sum(cell.backtracks for cell in both_grids())
     yield row("Cold `snakemake descent`", ours=descent, beside="NumPy loop*", other=loop)
+    yield row("Cold `snakemake article`", ours=article, beside="the whole study", other=whole)
     yield row(
         "Cold `snakemake`, the whole study",
         ours=whole,
@@ -65,8 +69,12 @@ def edits(run, scratch):
     before = {path: path.stat().st_mtime_ns for path in figures.glob("*.png")}
     added = run("study", *more).seconds
     changed = [path for path, time in before.items() if path.stat().st_mtime_ns != time]
-    rules = [f"figure_{path.stem}" for path in changed]
-    redrawn = run("study", *more, "--forcerun", *rules).seconds
+    for path in changed:
+        newest = max(figures.parent.glob(f"cache/figure/*/{path.name}"), key=os.path.getmtime)
+        shutil.rmtree(newest.parent)
+    for page in ("report", "article_page"):
+        shutil.rmtree(figures.parent / "cache" / page)
+    redrawn = run("study", *more).seconds
     yield row(
         "Adding a β",
         ours=added,

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ridgelab.config.schema import DIRECTIONS
-from ridgelab.descent.kernels import Kernel, kernel_for
-from ridgelab.descent.method import Method, NamedSearch
-from ridgelab.engine.fingerprint import Code
-from ridgelab.numerics.descent.objective import Objective
-from ridgelab.numerics.descent.problem import Limits
-from ridgelab.numerics.descent.quadratic import Quadratic
+from ridgelab.descent.kernels.choice import Kernel, kernel_for
+from ridgelab.descent.objective import Objective
+from ridgelab.descent.plugins import Method, NamedSearch
+from ridgelab.descent.quadratic import Quadratic
+from ridgelab.descent.run import Limits
+from ridgelab.workflow.fingerprint import Code
 from timing import in_turn, row
 
 LAM = 1.2

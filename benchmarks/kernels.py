@@ -19,9 +19,9 @@ from reference import (
     scaled_seconds,
     trials,
 )
-from ridgelab.numerics.descent import exact, float64
-from ridgelab.numerics.descent.quadratic import Quadratic
-from ridgelab.numerics.descent.run import joined
+from ridgelab.descent.kernels import exact, float64
+from ridgelab.descent.quadratic import Quadratic
+from ridgelab.descent.run import joined
 from timing import in_turn, row
 
 

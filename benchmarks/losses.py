@@ -22,13 +22,13 @@ import peers
 from ridgelab import RidgeClassifier
 from ridgelab.api.arrays import dataset
 from ridgelab.config.schema import TENTHS
-from ridgelab.data.design import Outcome
-from ridgelab.descent.kernels import kernel_for
-from ridgelab.descent.method import ARMIJO
+from ridgelab.descent.kernels.choice import kernel_for
+from ridgelab.descent.plugins import ARMIJO
 from ridgelab.descent.problem import at
-from ridgelab.families.registry import family_named
-from ridgelab.numerics.descent.problem import Limits
-from ridgelab.ridge.in_memory import Regression
+from ridgelab.descent.run import Limits
+from ridgelab.design.design import Outcome
+from ridgelab.regression.families.registry import family_named
+from ridgelab.regression.fit import Fitting, Recipe
 from timing import command, in_turn, row
 
 HELD_OUT = 20_000
@@ -138,7 +138,7 @@ def grid():
     x, y = load_breast_cancer(return_X_y=True)
     data = dataset(x, y, None)
     data = replace(data, design=replace(data.design, outcome=Outcome(family_named("binomial"))))
-    posed = at(data, Regression(data, intercept=True, standardize=True).spectrum, 1.0, 0)
+    posed = at(data, Fitting(data, Recipe(intercept=True, standardize=True)).spectrum, 1.0, 0)
     z = np.column_stack([(x - x.mean(axis=0)) / x.std(axis=0), np.ones(len(y))])
 
     def ours(limits):

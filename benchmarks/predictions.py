@@ -1,4 +1,7 @@
-"""Error on new rows and CPU time, beside skrub's linear pipeline, boosted trees and mgcv."""
+"""Error on new rows and CPU time, beside CatBoost, boosted trees, skrub's linear pipeline and mgcv.
+
+The summaries are of the tables that played no part in the design.
+"""
 
 import shutil
 import subprocess
@@ -6,9 +9,11 @@ import sys
 import tempfile
 import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
+import catboost
 import numpy as np
 import pandas as pd
 from scipy.stats import gmean
@@ -18,9 +23,6 @@ from threadpoolctl import threadpool_limits
 
 import public
 from ridgelab import RidgeClassifier, RidgeRegressor
-
-APART = ("foods", "hpc", "insteval", "movielens", "routes", "wvs")
-"""Tables of several classes, many levels or text, which the means leave out."""
 
 WITH_INTERVALS = ("cps", "deliveries", "diamonds", "hotel", "medexp", "nmes")
 
@@ -78,9 +80,21 @@ def boosted(table):
     return Result(min(default.error, stopped.error), default.seconds)
 
 
+def cat_boost(table):
+    """Score CatBoost at its defaults, with each column of text as a category."""
+    texts = [name for name, column in table.x.items() if column.dtype.kind not in "iuf"]
+    x, new_x = (
+        rows.assign(**{name: rows[name].map(str) for name in texts})
+        for rows in (table.x, table.new_x)
+    )
+    kind = catboost.CatBoostClassifier if table.has_classes else catboost.CatBoostRegressor
+    model = kind(cat_features=texts, thread_count=1, verbose=0, allow_writing_files=False)
+    return scored(model, replace(table, x=x, new_x=new_x))
+
+
 def mgcv(table):
     """Score `bam` with a curve for each number. Return None if it cannot fit the table in time."""
-    if not shutil.which("Rscript") or table.name in APART:
+    if not shutil.which("Rscript") or table.name not in public.UNSEEN:
         return None
     vectoriser = TableVectorizer().fit(table.x)
     x, new_x = (vectoriser.transform(rows) for rows in (table.x, table.new_x))
@@ -125,25 +139,31 @@ def summary(name, pairs):
     ours, theirs = (sum(each.seconds for each in side) for side in zip(*pairs, strict=True))
     errors = f"{gmean(ratios):.2f}× the error (median {np.median(ratios):.2f}×"
     ratio = f"{errors}, at most {max(ratios):.2f}×), {ours / theirs:.1f}× as long"
-    return f"{len(pairs)} tables", f"{ours:.3g} s", f"{name}: {theirs:.3g} s", ratio
+    return f"{len(pairs)} unseen tables", f"{ours:.3g} s", f"{name}: {theirs:.3g} s", ratio
 
 
 def measure():
     """Yield this part's rows of the table."""
     if not shutil.which("Rscript"):
         print("Rscript is absent, so mgcv is left out.", file=sys.stderr)
-    pairs = {"skrub's linear": [], "boosted trees": [], "mgcv": []}
+    rivals = {
+        "CatBoost": cat_boost,
+        "boosted trees": boosted,
+        "skrub's linear": linear,
+        "mgcv": mgcv,
+    }
+    pairs = {name: [] for name in rivals}
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        for table in public.tables():
-            model = (RidgeClassifier if table.has_classes else RidgeRegressor)(effects="auto")
+        for table in chain(public.unseen_tables(), public.tables()):
+            regressor = RidgeRegressor(family="auto", effects="auto")
+            model = RidgeClassifier(effects="auto") if table.has_classes else regressor
             ours = scored(model, table)
-            results = (peer(table) for peer in (linear, boosted, mgcv))
-            peers = {name: found for name, found in zip(pairs, results, strict=True) if found}
-            if table.name not in APART:
+            peers = {name: found for name, peer in rivals.items() if (found := peer(table))}
+            if table.name in public.UNSEEN:
                 for name, found in peers.items():
                     pairs[name].append((ours, found))
             beside = "; ".join(f"{name}: {found}" for name, found in peers.items())
-            ratio = f"{ours.error / peers['boosted trees'].error:.2f}× the trees' error"
+            ratio = f"{ours.error / peers['CatBoost'].error:.2f}× CatBoost's error"
             yield f"`{table.name}`", str(ours), beside, ratio
             if table.name in WITH_INTERVALS:
                 yield intervals(model, table)

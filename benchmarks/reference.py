@@ -5,12 +5,12 @@ from itertools import product
 from threadpoolctl import threadpool_limits
 
 from ridgelab.config.schema import TENTHS, Synthetic
-from ridgelab.numerics.descent import exact
-from ridgelab.numerics.descent.problem import Limits
-from ridgelab.numerics.descent.quadratic import quadratic
-from ridgelab.numerics.linear.factor import factorise, merge
-from ridgelab.numerics.linear.spectrum import decompose
-from ridgelab.numerics.synthetic import Recipe, generate
+from ridgelab.descent.kernels import exact
+from ridgelab.descent.quadratic import quadratic
+from ridgelab.descent.run import Limits
+from ridgelab.design.synthetic import SyntheticData, generate
+from ridgelab.numerics.factor import factorise, merge
+from ridgelab.numerics.spectrum import decompose
 from timing import in_turn
 
 
@@ -21,7 +21,7 @@ def spectrum_of(rows):
 
 
 LAM = 1.2
-ROWS = generate(Recipe(**Synthetic().model_dump()), 0.3, 10)[0].training()
+ROWS = generate(SyntheticData(**Synthetic().model_dump()), 0.3, 10)[0].training()
 X = ROWS.values[:, :-1].copy()
 Y = ROWS.values[:, -1].copy()
 SPECTRUM = spectrum_of(ROWS)

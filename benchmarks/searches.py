@@ -7,10 +7,10 @@ from threadpoolctl import threadpool_limits
 
 from reference import AGREED, LAM, PROBLEM, TO_TOLERANCE, X, Y
 from ridgelab.config.schema import SEARCHES, TENTHS
-from ridgelab.descent.kernels import Kernel, kernel_for
-from ridgelab.descent.method import Method, NamedSearch
-from ridgelab.numerics.descent.objective import Objective
-from ridgelab.numerics.descent.quadratic import Parabola
+from ridgelab.descent.kernels.choice import Kernel, kernel_for
+from ridgelab.descent.objective import Objective
+from ridgelab.descent.plugins import Method, NamedSearch
+from ridgelab.descent.quadratic import Parabola
 from timing import in_turn, row
 
 SAMPLED = 1000

@@ -1,5 +1,7 @@
-"""A logistic fit of five million rows in ten files, beside the same rows in one file."""
+"""A logistic fit of five million rows in ten files, beside one file, and through SLURM."""
 
+import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -9,11 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.special import expit
 
-from timing import RIDGELAB, command, row
+from timing import RIDGELAB, ROOT, command, row
 
 FILES = 10
 ROWS = 500_000
 COLUMNS = 50
+OF_A_SHARD = ["data", "sketch", "newton_pass", "leave_out", "assess_shard"]
 
 
 def write_tables(folder):
@@ -32,13 +35,29 @@ def write_tables(folder):
             whole.write_table(table)
 
 
-def fitted(folder, table):
-    """Fit one job at a time, so that the peak is a job's. Return the cost and the coefficients."""
-    results = f"of_{table}"
-    words = [RIDGELAB, "run", table, "--target", "y", "--family", "binomial", "--results", results]
-    words += ["final_model_table", "--cores", 1, "--config", "data.test_fraction=0"]
-    usage = command([*words, "data.shard_mb=100000"], folder)
+def fitted(folder, table, results, *words, prefix=()):
+    """Fit a table from nothing. Return the cost and the coefficients."""
+    keys = ["data.test_fraction=0", "data.shard_mb=100000"]
+    run = [RIDGELAB, "run", table, "--target", "y", "--family", "binomial", "--results", results]
+    usage = command([*prefix, *run, "final_model_table", *words, "--config", *keys], folder)
     return usage, pd.read_parquet(folder / results / "tables/final_model.parquet").ridge
+
+
+def on_slurm(folder):
+    """Time three of the files through SLURM, and say how much of the work a cluster shares out."""
+    files = "parts/[012].parquet"
+    local, expected = fitted(folder, files, "local")
+    profile = "--profile", ROOT / "profiles/slurm"
+    slurm = ["bash", ROOT / "tests/slurm.sh"]
+    queued, found = fitted(folder, files, "queued", *profile, prefix=slurm)
+    assert np.allclose(found, expected, rtol=0, atol=1e-8), "the cluster disagrees"
+    jobs = pd.read_parquet(folder / "queued/cache/jobs.parquet")
+    shared = jobs.seconds[jobs.rule.isin(OF_A_SHARD)]
+    share = shared.sum() / jobs.seconds.sum()
+    name = (
+        f"Three of them through SLURM, with {share:.0%} of the work in {len(shared)} shards' jobs"
+    )
+    return row(name, ours=queued.seconds, beside="locally", other=local.seconds, faster=False)
 
 
 def measure():
@@ -46,8 +65,11 @@ def measure():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_tables(folder)
-        sharded, ours = fitted(folder, "parts")
-        single, theirs = fitted(folder, "whole.parquet")
+        # With one job at a time, the peak memory is a job's.
+        sharded, ours = fitted(folder, "parts", "sharded", "--cores", 1)
+        single, theirs = fitted(folder, "whole.parquet", "single", "--cores", 1)
+        has_slurm = shutil.which("slurmctld") and os.geteuid() == 0
+        on_a_cluster = [on_slurm(folder)] if has_slurm else []
     gap = float((ours - theirs).abs().max())
     assert gap < 1e-8, "the single table disagrees"
     yield row(
@@ -57,3 +79,4 @@ def measure():
         other=single.seconds,
         faster=False,
     )
+    yield from on_a_cluster

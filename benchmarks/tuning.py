@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from reference import LAM, PROBLEM, spectrum_of
 from ridgelab.config.schema import Synthetic, Tuning
-from ridgelab.descent.method import ARMIJO
-from ridgelab.explanation.tuned import tuned
-from ridgelab.numerics.descent.problem import RunSettings
-from ridgelab.numerics.descent.quadratic import quadratic
-from ridgelab.numerics.synthetic import Recipe
+from ridgelab.descent.plugins import ARMIJO
+from ridgelab.descent.quadratic import quadratic
+from ridgelab.descent.run import RunSettings
+from ridgelab.descent.studies.tuned import tuned
+from ridgelab.design.synthetic import SyntheticData
 from timing import STUDY, command, row
 
 UNSEEN = range(1000, 1100)
@@ -24,7 +24,7 @@ CAP = 300_000
 
 def drawn(seed):
     """Draw the training rows of one replicate."""
-    return replace(Recipe(**Synthetic().model_dump()), seed=seed).draw(0.3, 10)[0].training()
+    return replace(SyntheticData(**Synthetic().model_dump()), seed=seed).draw(0.3, 10)[0].training()
 
 
 def in_numpy(rows, alpha, beta, reach, cap=CAP):

@@ -93,20 +93,16 @@ def wide(folder):
             other=narrow[name][0],
             faster=False,
         )
-    times = {}
-    for features in (FEATURES // 10, FEATURES):
-        x, y = drawn(ROWS, features, 1)
-        np.savez(folder / "wide.npz", X=x, y=y)
-        pd.DataFrame(x).add_prefix("x").assign(y=y).to_parquet(folder / "wide.parquet")
-        times[features] = {k: whole(folder, f"wide.{k}", ["y"]) for k in ("npz", "parquet")}
-    for kind, (seconds, gigabytes) in times[FEATURES].items():
-        measure = f"The target `ridge` on `wide.{kind}`, in {gigabytes / size:.1f}× the matrix"
-        less = times[FEATURES // 10][kind][0]
+    x, y = drawn(ROWS, FEATURES, 1)
+    np.savez(folder / "wide.npz", X=x, y=y)
+    pd.DataFrame(x).add_prefix("x").assign(y=y).to_parquet(folder / "wide.parquet")
+    for kind in ("npz", "parquet"):
+        seconds, gigabytes = whole(folder, f"wide.{kind}", ["y"])
         yield row(
-            measure,
+            f"The target `ridge` on `wide.{kind}`, in {gigabytes / size:.1f}× the matrix",
             ours=seconds,
-            beside="10,000 features",
-            other=less,
+            beside="our estimator",
+            other=full["RidgeRegressor"][0],
             faster=False,
         )
 
