@@ -3,17 +3,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
-from ridgelab import InputError, RidgeRegressor, load_model
+from ridgelab import InputError, RidgeClassifier, RidgeRegressor, load_model
 from ridgelab.design.terms.term import encode
 from ridgelab.numerics import kernel
+
+
+def mean_of(x, together=2.0):
+    return 2 * x.a + np.sin(3 * x.d) + together * x.a * x.b * x.c
 
 
 def drawn(count, seed, together=2.0):
     random = np.random.default_rng(seed)
     x = pd.DataFrame(random.uniform(-1.5, 1.5, (count, 7)), columns=list("abcdefg"))
-    mean = 2 * x.a + np.sin(3 * x.d) + together * x.a * x.b * x.c
-    return x, mean + random.normal(size=count) / 2
+    return x, mean_of(x, together) + random.normal(size=count) / 2
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +45,45 @@ def test_it_is_one_part_that_leaves_the_curves_as_they_are(model):
     assert about["share"] == pytest.approx(share, abs=0.05)
     assert "(remainder)" in set(model.importance_.column)
     assert "do together, mostly" in model._repr_html_()
+
+
+def coverage_of_effects(model, x):
+    """Return the share of the points of four curves whose intervals hold the true effect."""
+    assert "remainder" in set(model.terms_.kind)
+    truths = {"a": lambda a: 2 * a, "b": np.zeros_like, "c": np.zeros_like}
+    truths["d"] = lambda d: np.sin(3 * d)
+    covered = []
+    for name, truth in truths.items():
+        rows = model.effects_[model.effects_.column == name]
+        effect = truth(rows.value) - truth(x[name]).mean()
+        covered += ((rows.lower <= effect) & (effect <= rows.upper)).tolist()
+    return np.mean(covered)
+
+
+def test_the_intervals_of_the_curves_beside_it_cover(model):
+    assert coverage_of_effects(model, drawn(1000, seed=0)[0]) > 0.85  # 0.5, if it is taken as known
+
+
+@pytest.mark.slow
+def test_so_they_do_beside_many_levels():
+    x, y = drawn(1500, seed=0)
+    random = np.random.default_rng(1)
+    shops = random.integers(350, size=len(x))
+    x["shop"] = [f"shop {each}" for each in shops]
+    model = RidgeRegressor(effects="auto").fit(x, y + random.normal(size=350)[shops] / 2)
+    assert set(model.intervals_.method) == {"simulated"}
+    assert coverage_of_effects(model, x) > 0.85
+
+
+@pytest.mark.slow
+def test_the_interval_of_a_probability_allows_for_its_error():
+    x, _ = drawn(2500, seed=0)
+    y = np.random.default_rng(1).random(len(x)) < expit(mean_of(x))
+    model = RidgeClassifier(effects="auto").fit(x, y)
+    assert "remainder" in set(model.terms_.kind)
+    new, _ = drawn(3000, seed=1)
+    ends = model.predict_interval(new)
+    assert 0.9 < expit(mean_of(new)).between(ends.lower, ends.upper).mean() < 0.99
 
 
 def test_a_saved_one_holds_no_training_row_and_is_not_exported(model, tmp_path):

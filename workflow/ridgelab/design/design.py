@@ -181,6 +181,11 @@ class Design:
         """Whether one of its features was itself fitted to the targets."""
         return not all(term.is_readable for term in self.terms)
 
+    @cached_property
+    def in_remainder(self) -> Array:
+        """Marks the features of the remainder."""
+        return self._by_feature([not term.is_readable for term in self.terms])
+
     def _by_feature(self, marks: Sequence[int], kind: type = bool) -> Array:
         return np.array(marks, kind).repeat(np.array([term.width for term in self.terms], int))
 

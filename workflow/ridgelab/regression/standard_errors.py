@@ -113,6 +113,8 @@ def method_for(
     if method.name != "classical":
         return method
     doubt = _doubt_of_classical(fit, found, weighting, data.design.outcome.trials)
+    if not doubt and data.design.has_remainder:
+        doubt = note("remainder_allowed_for")
     if not doubt and (adapts or found.is_chosen) and uneven_spread(found) is not None:
         doubt = note("spread_allowed_for")
     if errors == "auto" and (doubt or not _knows_its_variance(found)):
@@ -259,6 +261,10 @@ MOST_COPIED = 5000
 def _gradient_sums(
     data: Dataset, solver: Solver, target: int, estimate: Estimate, method: ErrorMethod
 ) -> GradientSums:
+    """Sum the rows' gradients, in which any remainder counts as a part of the error.
+
+    The columns' own terms take up whatever they share with it in these rows, as they do with noise.
+    """
     spectrum = solver.spectrum
     coefficients = estimate.coefficients if estimate.joint is None else estimate.joint
     targets = target if estimate.joint is None else slice(None)
@@ -274,6 +280,8 @@ def _gradient_sums(
         eta = at_the_mean + slopes @ centred.T + data.units.offsets(block.places)
         gradients = data.family.gradient(eta, block.values[:, spectrum.p :].T[targets])
         curvatures = data.family.curvature(eta, data.family.mean(eta))
+        if data.design.has_remainder:
+            gradients = gradients - curvatures * (slopes * data.design.in_remainder @ centred.T)
         # The errors of k independent copies add up to √k of one, and those of one row to k.
         weights = np.sqrt(block.weights) if method.counts and units is None else block.weights
         return weights * gradients, np.square(weights) * curvatures

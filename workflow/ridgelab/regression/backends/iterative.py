@@ -202,13 +202,15 @@ class IterativeInverse(Inverse):
         lost[:known] += exact - of_block.mean(axis=0)
         return lost
 
-    def draws(self, with_prior: bool) -> Array:
+    def draws(self, with_prior: bool, shifts: Array) -> Array:
         """Return R, with a row for each draw, where RᵀR estimates θ's covariance at dispersion 1.
 
         Each is how the fit would move with other noise and, `with_prior`, other true coefficients.
+        `shifts` are the variances of any further noise in each row's η.
         """
         random = np.random.default_rng(0)
         curvatures = self.hessian.curvatures
+        noise = curvatures * (1 + curvatures * shifts)
 
         def signed(variances: Array) -> Array:
             bits = random.integers(2, size=(len(variances), AT_ONCE), dtype=np.int8)
@@ -216,7 +218,7 @@ class IterativeInverse(Inverse):
 
         found = []
         for _ in range(self._count(*DRAWS) // AT_ONCE):
-            right = self.hessian.x.transposed_times(signed(curvatures))
+            right = self.hessian.x.transposed_times(signed(noise))
             if with_prior:
                 right += signed(self.penalty)
             found.append(conjugate_gradients(self._times, self._approximate, right, DRAW_ERROR))

@@ -119,11 +119,12 @@ class SparseSolver(NewtonSolver):
         inverse = self.inverse(estimates[0])
         assert isinstance(inverse, IterativeInverse)
         df = 1 - inverse.lost_df
-        root = self.coefficients(inverse.draws(with_prior=self.is_tuned))
         copies = self.backend.mean_weight if data.design.outcome.trials else 1.0
         rows = self.spectrum.train.rows * copies
         observed, least = dispersions(self.backend, found.point, copies)
         variances = np.maximum(observed * rows / max(rows - df.sum(), 1), least)
+        shifts = np.square(self._remainder(data, found.theta)) / variances[:, None].clip(1e-300)
+        root = self.coefficients(inverse.draws(self.is_tuned, shifts.mean(axis=0)))
         return [
             replace(
                 estimate,
@@ -132,6 +133,12 @@ class SparseSolver(NewtonSolver):
             )
             for estimate, variance in zip(estimates, variances, strict=True)
         ]
+
+    def _remainder(self, data: Dataset, theta: Array) -> Array:
+        """Return any remainder's part of each η, which is noise to the columns' own effects."""
+        is_own = np.pad(data.design.in_remainder, (int(self.spectrum.intercept), 0))
+        parts = self.backend.x.times(theta * is_own)
+        return parts - parts.mean(axis=1, keepdims=True)
 
     def fits(self, data: Dataset, paths: Paths, criterion: Criterion) -> Fits:
         if self.is_tuned and paths[0].selected(criterion) <= 0:

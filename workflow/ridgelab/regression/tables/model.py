@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.design.dataset import Dataset
-from ridgelab.design.design import INTERCEPT
+from ridgelab.design.design import INTERCEPT, Design
 from ridgelab.design.terms.registry import as_saved
+from ridgelab.design.terms.remainder import Remainder
 from ridgelab.numerics.prediction_errors import Errors
-from ridgelab.numerics.rows import TEST
+from ridgelab.numerics.rows import TEST, Array
 from ridgelab.regression.assessment import Assessment, Assessments
 from ridgelab.regression.families import DEFAULT
 from ridgelab.regression.fit import Model
@@ -171,7 +172,19 @@ def _covariance(model: Model, assessments: Assessments, saving: Saving) -> dict[
     root = covariance(data, model.solver, 0, fit.ridge, method).root
     if not design.is_tuned:
         return {"covariance_root": root.tolist()}
-    return {"packed_covariance": packed(root, model.spectrum.train.mean[: model.spectrum.p])}
+    means = model.spectrum.train.mean[: model.spectrum.p]
+    return {"packed_covariance": packed(_with_bumps(root, means, design), means)}
+
+
+def _with_bumps(root: Array, means: Array, design: Design) -> Array:
+    """Add the error of a remainder's bumps, whose sum is all that the coefficients know of.
+
+    On average over the rows, each degree of freedom adds as much variance to η as its mean has.
+    """
+    df = sum(term.df for term in design.terms if isinstance(term, Remainder))
+    of_bumps = np.zeros(root.shape[1])
+    of_bumps[0] = np.sqrt(df) * np.linalg.norm(root @ np.append(1, means))
+    return np.vstack([root, of_bumps])
 
 
 def _scores(fit: Fit, found: Assessment) -> pd.DataFrame:

@@ -162,6 +162,14 @@ def wild_rows_allowed_for() -> str:
     return "Standard errors are robust, since the errors may have long tails."
 
 
+def remainder_allowed_for() -> str:
+    """The columns' own effects are as uncertain as they would be without the remainder."""
+    return (
+        "Standard errors are robust, and count the remainder as noise, since the columns' own "
+        "effects take up a part of it by chance."
+    )
+
+
 def overdispersed(dispersion: float) -> str:
     """The target varies more than its family says, and the errors do not allow for it."""
     return (
