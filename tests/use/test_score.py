@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal
 from sklearn import metrics
 
 from helpers import ROOT, table_study
@@ -218,3 +219,42 @@ def test_a_column_of_whole_groups_drifts_only_beyond_their_chance(tmp_path):
     assert "drifted in 'wealth' (" in scored(tmp_path, model, with_wealth(50, 1, shift=2))[0]
     rows = with_wealth(15, seed=1)
     assert "drifted in 'age' (" in scored(tmp_path, model, rows.assign(age=rows.age + 8))[0]
+
+
+def test_spellings_of_one_level_are_one_group(tmp_path):
+    rows = drawn(200, seed=1)
+    respelt = rows.assign(town=rows.town.mask(rows.index % 9 == 0, rows.town.str.upper()))
+    table = scored(tmp_path, fitted("number"), respelt, by="town")[1]
+    assert table.groupby("group").rows.first().to_dict() == rows.town.value_counts().to_dict()
+
+
+def days(first, count, each, seed, shock, memory, **change):
+    """Draw rows whose days each have a weather, and a shock that fades at the rate `memory`."""
+    random = np.random.default_rng(seed + 3000)
+    fresh = random.normal(0, shock * (1 - memory**2) ** 0.5, count + 100)
+    shocks = signal.lfilter([1], [1, -memory], fresh)[100:]
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(first + np.arange(count), "D")
+    rows = drawn(count * each, seed, **change)
+    weather = random.normal(size=count).repeat(each)
+    return rows.assign(y=rows.y + shocks.repeat(each), day=dates.repeat(each), weather=weather)
+
+
+BY_TIME = {"split": "time", "split_column": "day", "keep_time": True}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("shock", "memory", "keys"), [(1.5, 0, {}), (1.5, 0, BY_TIME), (1.5, 0.8, BY_TIME), (0, 0, {})]
+)
+def test_days_that_err_together_seldom_raise_an_alarm(tmp_path, shock, memory, keys):
+    study = table_study(tmp_path, days(0, 800, 8, 0, shock, memory), **keys)
+    model = load_model(study.publish("tables/final_model.parquet"))
+
+    def said(seed, **change):
+        return scored(tmp_path, model, days(800, 30, 60, seed, shock, memory, **change))[0]
+
+    texts = [said(seed) for seed in range(1, 21)]
+    assert sum(alarm in text for text in texts for alarm in ALARMS) <= 1
+    assert "has become worse" in said(1, noise=3 if shock else 1.25)
+    assert "predicts too low" in said(1, shift=4 if shock else 1)
+    assert "drifted in 'age' (" in said(1, older=8)

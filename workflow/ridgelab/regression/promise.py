@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ridgelab.design.dataset import Dataset
 from ridgelab.numerics.marginal import Marginal
-from ridgelab.numerics.rows import Array
+from ridgelab.numerics.rows import Array, columns_where
 from ridgelab.reading.column import Column
 from ridgelab.regression.assessment import Assessments, scored_together
 from ridgelab.regression.dependence import Dependence
@@ -38,13 +39,14 @@ def training(model: Model, assessments: Assessments) -> Training:
         within = tuple(
             within_groups(model, *each) for each in enumerate(assessments[:MOST_TARGETS])
         )
+    clocks = _clocks(data, assessments[0].places)
     observed = dict(design.observed)
     if (assessments[0].weights == 1).all():
         observed.pop("weights", None)
     return Training(
         family=Predicted.in_training(assessments[scored[0]]).family.name,
-        expected=[_expected(Predicted.in_training(assessments[own])) for own in scored],
-        in_known_groups=[_expected(Predicted.in_training((each,))) for each in within],
+        expected=[_expected(assessments[own], clocks) for own in scored],
+        in_known_groups=[_expected((each,), clocks) for each in within],
         group=data.units.group,
         marginals=marginals,
         rows=int(drawn.sum()),
@@ -59,12 +61,33 @@ def _marginal(column: Column, values: Array, is_whole: bool) -> Marginal | None:
     return Marginal.of_levels(values, is_whole) if column.levels else Marginal.of_numbers(values)
 
 
-def _expected(predicted: Predicted) -> Expected:
+def _clocks(data: Dataset, places: Array) -> list[Array]:
+    """Return the values of each column of times, at some rising places among the stored rows."""
+    timed = [place for place, column in enumerate(data.own_columns) if column.is_time]
+    if not timed:
+        return []
+    is_wanted = np.zeros(len(data.parts), bool)
+    is_wanted[places] = True
+    blocks = []
+    for block, _, own in data.stored(data.design.stored_width):
+        stored = columns_where(block, is_wanted[own])
+        values = data.design.values(stored, tested=np.ones(stored.shape[1], bool))
+        blocks.append(np.array([values[place] for place in timed]))
+    return list(np.hstack(blocks))
+
+
+def _expected(every: Assessments, clocks: list[Array]) -> Expected:
+    found = every[0]
+    predicted = Predicted.in_training(every)
     if not len(predicted.weights):
         return Expected()
+    if found.kept_together != "groups":
+        predicted = predicted.in_stretches([clock[found.unseen] for clock in clocks])
     return Expected(
         measures=predicted.averages() | predicted.others(),
         relative_error=predicted.relative_error(),
-        units=predicted.unit_count,
+        error_of_bias=predicted.error_of_bias(),
+        units=len(predicted.weights) if found.ordered else predicted.size,
+        times=predicted.times,
         thresholds=predicted.at_thresholds().dropna().to_dict("list"),
     )

@@ -56,8 +56,12 @@ class Expected:
     measures: dict[str, float] = field(default_factory=dict)
 
     relative_error: float = 0.0
+    error_of_bias: float = 0.0
+    """The main measure's standard error as a share of it, and that of the mean error."""
+
     units: int = 0
-    """The main measure's standard error as a share of it, and the rows or groups behind it."""
+    times: int = 0
+    """The rows or groups behind those, and the different times if errors are alike in time."""
 
     thresholds: dict[str, list[float]] = field(default_factory=dict)
     """The columns of the table of that name."""

@@ -63,8 +63,7 @@ def _on_the_error(later: Later, row: pd.Series) -> str:
         return f"{said} There are too few rows to say whether the model has become worse."
     own = later.predicted.relative_error()
     before = expected.relative_error
-    units = later.predicted.unit_count
-    noise = np.hypot(before, max(own, before * (expected.units / units) ** 0.5))
+    noise = np.hypot(before, max(own, before * later.scarcity**0.5))
     change = np.log(max(row.value, 1e-300) / max(row.expected, 1e-300))
     if fall := _fall_of_auc(later):
         return f"{said} The model has become worse: {fall}"
@@ -81,7 +80,9 @@ def _on_the_error(later: Later, row: pd.Series) -> str:
         return f"{said} That is {size}, but row {worst:,} alone makes most of it. Check that row."
     if change > CLEARLY * noise:
         return f"{said} The model has become worse: its error is {size}, which is beyond chance."
-    if units < row.rows:
+    if later.predicted.times:
+        return f"{said} That is {size}, which may be chance, since rows near in time err together."
+    if later.predicted.size < row.rows:
         return f"{said} That is {size}, which may be chance, since a group's rows err together."
     return f"{said} That is {size}, which on {counted(row.rows, 'row')} may be chance."
 
@@ -97,8 +98,7 @@ def _fall_of_auc(later: Later) -> str:
         return ""
     rarer = min(predicted.actual.mean(), 1 - predicted.actual.mean())
     middle = (now + then) / 2
-    units = predicted.unit_count
-    variance = middle * (1 - middle) / rarer * (1 / units + 1 / later.expected.units)
+    variance = middle * (1 - middle) / rarer * (1 / predicted.size + 1 / later.expected.units)
     if then - now < max(CLEARLY * variance**0.5, LEAST_FALL):
         return ""
     return f"its AUC has fallen from {number(then, 3)} to {number(now, 3)}, which is beyond chance."
@@ -121,7 +121,8 @@ def _on_the_level(later: Later) -> Iterator[str]:
         return
     bias = predicted.resampled()["bias"]
     promised = later.expected.measures.get("bias", 0.0)
-    noise = bias[1:].std()
+    before = later.expected.error_of_bias
+    noise = max(bias[1:].std(), before * later.scarcity**0.5)
     actual, mean = (
         float(np.average(own[0], weights=predicted.weights))
         for own in (predicted.actual, predicted.means)

@@ -11,6 +11,7 @@ import pandas as pd
 from ridgelab.errors import InputError, listed, quoted
 from ridgelab.numerics.prediction_errors import resampled_means, with_interval
 from ridgelab.numerics.rows import Array
+from ridgelab.reading.cells import folded
 from ridgelab.reading.column import AVERAGE, Column
 from ridgelab.regression.families import DEFAULT
 from ridgelab.regression.families.registry import family_named
@@ -90,7 +91,7 @@ class Later:
         share = np.average(self._is_of_known_group, weights=self._weights)
         new, known = training.expected[self.target], training.in_known_groups[self.target]
         mixed = {}
-        for name in new.measures.keys() & known.measures.keys() & self.predicted.terms().keys():
+        for name in new.measures.keys() & known.measures.keys() & self._by_group.terms().keys():
             power = 2 if name == "rmse" else 1
             mean = share * known.measures[name] ** power + (1 - share) * new.measures[name] ** power
             mixed[name] = mean ** (1 / power)
@@ -129,7 +130,30 @@ class Later:
 
     @cached_property
     def predicted(self) -> Predicted:
-        """The targets and their predictions."""
+        """The targets and their predictions, with the units whose rows err together."""
+        return self._in_time(is_certain=self.expected.times > 0)
+
+    @property
+    def scarcity(self) -> float:
+        """How many times the variance of a mean over training's rows a mean over these has.
+
+        Where errors are alike in time, it is the number of times that may be short.
+        """
+        expected, predicted = self.expected, self.predicted
+        by_times = expected.times / predicted.times if predicted.times else 0
+        return max(expected.units / predicted.size, by_times)
+
+    def _in_time(self, is_certain: bool) -> Predicted:
+        """Take stretches of time for the units, unless new groups hold most of the rows."""
+        by_group = self._by_group
+        if 2 * by_group.unit_count <= len(self.frame):
+            return by_group
+        times = (column for column in self.saved.columns if column.is_time)
+        clocks = [self.frame[READ + column.label].to_numpy() for column in times]
+        return by_group.in_stretches(clocks, is_certain)
+
+    @cached_property
+    def _by_group(self) -> Predicted:
         actual = self.frame[READ + self.name].to_numpy()[None]
         if self.saved.family.is_joint:
             classes = self.saved.about["classes"]
@@ -168,6 +192,9 @@ class Later:
     def drifts(self) -> Iterator[dict[str, Any]]:
         """Yield a row for each column but times and groups, which are new in any later rows."""
         training = self.saved.training
+        units = self._in_time(
+            is_certain=True
+        ).units  # since a column may be alike where errors are not
         for column, marginal in zip(self.saved.columns, training.marginals, strict=False):
             if (
                 marginal
@@ -175,7 +202,6 @@ class Later:
                 and not (column.part or column.is_time or column.is_group)
             ):
                 values = self.frame[READ + column.label].to_numpy()
-                units = self.predicted.units
                 moved, chance = marginal.drift(values, units, training.rows, bool(column.levels))
                 yield self._row("drift", moved, None, column=column.name, p_value=chance)
 
@@ -204,9 +230,16 @@ def _texts(cells: Any) -> pd.Series:
     return cells.astype("str").replace("", None)
 
 
+def _in_one_spelling(texts: pd.Series) -> pd.Series:
+    """Give the texts that a fit would take for one level their commonest spelling."""
+    by_count = texts.value_counts().index
+    commonest = {folded(text): text for text in by_count[::-1]}
+    return texts.map({text: commonest[folded(text)] for text in by_count}).astype("str")
+
+
 def _labels(cells: Any) -> pd.Series:
     """Turn a column's cells into at most MOST_GROUPS labels, in their natural order."""
-    texts = _texts(cells)
+    texts = _in_one_spelling(_texts(cells))
     numbers = pd.to_numeric(texts, errors="coerce")
     are_numbers = numbers.count() == texts.count()
     if are_numbers and numbers.nunique() > MOST_GROUPS:
