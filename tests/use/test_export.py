@@ -38,7 +38,7 @@ def rows_of(count, seed):
     )
     eta = 0.3 * np.tanh(table[SIZE]) * (1 + 3 * (table[TOWN] == TOWNS[0]) + table.rooms / 2)
     eta += np.sin(table.age.fillna(20) / 12) / 2 + 0.3 * table.member + seconds / 1e8
-    eta += np.cos(2 * np.pi * seconds / 86400 / 365.25) / 3 + (table.when.dt.dayofweek > 4) / 3
+    eta += np.cos(2 * np.pi * seconds / 86400 / 365.25) / 3 + (table.when.dt.day_of_week > 4) / 3
     return table, eta.to_numpy(), random
 
 
@@ -77,6 +77,7 @@ def awkward_rows():
     for place, name in enumerate(new):
         new.loc[place, name] = None
     new.loc[10:14, TOWN] = ["a new town", " o'hara ", "", "N/A", "O'HARA."]
+    new.loc[20:21, TOWN] = ["ZÜRICH", 'The   "old"  one']
     new.loc[15:16, SIZE] = [1e6, -50]
     new.loc[17:19, "when"] = pd.to_datetime(
         ["2024-02-29", "1969-12-31 23:00", "2030-06-01"], format="ISO8601"
@@ -163,6 +164,18 @@ def test_sqlite_reads_a_table_of_texts_and_refuses_what_is_no_number(tmp_path):
         in_sqlite(path.read_text(), texts.drop(columns=TOWN))
 
 
+def test_a_column_of_percentages_is_asked_for_as_fractions(tmp_path):
+    x = pd.DataFrame(
+        {"off": [f"{n % 31}%" for n in range(90)], "cost": [f"${n}" for n in range(90)]}
+    )
+    model = RidgeRegressor().fit(x, np.arange(90) % 31)
+    said = model.export(tmp_path / "model.sql", to="sql")
+    assert "'cost' must hold plain numbers. 'off' must hold fractions, such as 0.05 for 5%." in said
+    plain = pd.DataFrame({"off": [0.05], "cost": [5]})
+    found = in_duckdb((tmp_path / "model.sql").read_text(), plain)
+    assert found.prediction.item() == pytest.approx(model.predict(x[5:6]).item())
+
+
 def test_the_first_releases_model_is_exported(tmp_path):
     model = load_model(ROOT / "tests/stored/model_format_1.parquet")
     model.export(path := tmp_path / "model.sql", to="sql")
@@ -179,7 +192,7 @@ def rated(table, new):
         "when:weekday": when.strftime("%a"),
         "when:hour": when.strftime("%H"),
         "when:time of day": when.hour + when.minute / 60,
-        "when:day of year": when.dayofyear + ((when.month > 2) & ~when.is_leap_year),
+        "when:day of year": when.day_of_year + ((when.month > 2) & ~when.is_leap_year),
         "member": new.member.astype(float)
         if "member" in set(table.column[table.level.isna()])
         else new.member.astype(str).str.lower(),

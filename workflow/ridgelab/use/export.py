@@ -123,8 +123,10 @@ def _on_the_types(saved: Saved) -> Iterator[str]:
     """Name the columns that the database must hold in another form than the training file did."""
     columns = {column.name: column for column in saved.columns}.values()
     timed = (dates.DURATION, dates.ELAPSED)
+    written = [c for c in columns if not c.part and (c.unit or c.spelling == ",")]
     needs = {
-        "plain numbers": [c for c in columns if not c.part and (c.unit or c.spelling == ",")],
+        "plain numbers": [c for c in written if c.unit != "%"],
+        "fractions, such as 0.05 for 5%": [c for c in written if c.unit == "%"],
         "seconds": [c for c in columns if c.spelling in timed],
         "dates or times, or ISO text": [c for c in columns if c.part and c.spelling not in timed],
     }

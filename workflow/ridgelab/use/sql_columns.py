@@ -68,6 +68,12 @@ def _parsed(template: str, dialect: str) -> Sql:
     return sqlglot.parse_one(template, read=dialect)
 
 
+def _lowered_in_ascii(level: str) -> list[str]:
+    """Return what SQLite's LOWER, which knows only ASCII, makes of a level's usual spellings."""
+    spellings = (level, level.upper(), level.title(), level.capitalize())
+    return [text.encode().lower().decode() for text in spellings]
+
+
 @dataclass(frozen=True)
 class ColumnReader:
     """Writes the expression that gives one of a model's columns its value. A gap is NULL."""
@@ -136,11 +142,14 @@ class ColumnReader:
                     yield exp.Literal.string(text), constant(position)
 
         spellings = [folded(level) for level in levels] + SYNONYMS
+        spellings += [each for level in levels for each in _lowered_in_ascii(level)]
         spellings += [f"{level}.0" for level in levels if level.lstrip("-").isdecimal()]
         spellings += [level.lstrip("0") for level in levels if level.isdecimal()]
         spellings = list(dict.fromkeys(spellings))
         labels = matched([text.removesuffix(".0") for text in spellings], levels)
-        plain = exp.Lower(this=exp.func("RTRIM", self._text, exp.Literal.string(".,;")))
+        plain: Sql = exp.Lower(this=exp.func("RTRIM", self._text, exp.Literal.string(".,;")))
+        for _ in range(2):  # which makes one space of up to four
+            plain = exp.func("REPLACE", plain, exp.Literal.string("  "), exp.Literal.string(" "))
         loosely = cases(branches(spellings, labels), constant(AVERAGE), subject=plain)
         return cases(branches(levels, levels), loosely, subject=self._text)
 
