@@ -131,3 +131,13 @@ def test_wild_rows_are_said_first_and_nothing_else_is_blamed(tmp_path):
     page = (study.results / "model.html").read_text()
     assert page.index("A few wild values") < page.index("How well does it predict?")
     assert "measurably" not in terminal + page
+
+
+@pytest.mark.slow
+def test_a_lopsided_hump_is_not_called_a_rise(tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"heat": random.uniform(0, 28, 600)})
+    table["y"] = random.normal(size=600) - np.square(table.heat - 17) / 10
+    study = table_study(tmp_path, table, config={"ridge": {"effects": "curves"}})
+    (driver,) = study["drivers"].itertuples()
+    assert not driver.is_steady and driver.value_to == pytest.approx(17, abs=2)

@@ -27,8 +27,8 @@ MOST_LEVELS = 12
 LEAST_SHARE = 0.01
 """A category is set to so many of its commonest levels, if they have this share of the rows."""
 
-STEADY = 0.6
-"""An effect rises or falls if its ends differ by this share of its range."""
+STEADY = 0.8
+"""An effect rises or falls if its ends differ by this share of all its ups and downs."""
 
 NEGLIGIBLE = 0.03
 """A driver moves η by this share of what the first column does, and of what all do together."""
@@ -112,7 +112,8 @@ class Dependence:
         if len(points) < 2:
             return named
         own = means[target]
-        is_steady = not column.levels and abs(own[-1] - own[0]) >= STEADY * np.ptp(own)
+        steps = np.diff(own)
+        is_steady = not column.levels and abs(steps.sum()) >= STEADY * np.abs(steps).sum()
         ends = [0, -1] if is_steady else [own.argmin(), own.argmax()]
         levels = [column.levels[int(points[end])] for end in ends] if column.levels else [None] * 2
         values = [None] * 2 if column.levels else points[ends].tolist()
