@@ -57,8 +57,13 @@ def open_table(source: SourceFile, request: Request) -> Iterator[Table]:
     for wanted in request.names:  # a record that is null has all its fields missing
         if request.has_model and wanted not in frame and wanted.rpartition(".")[0] in frame:
             frame[wanted] = None
-    # A null turns whole numbers into floats, and pandas writes its dates as whole numbers.
-    yield from_frame(frame.convert_dtypes(convert_string=False, convert_boolean=False))
+    yield from_frame(frame.apply(_with_whole_numbers) if len(frame) else frame)
+
+
+def _with_whole_numbers(column: pd.Series) -> pd.Series:
+    """Restore the whole numbers that a null has turned into floats. pandas writes its dates so."""
+    converted = column.convert_dtypes()
+    return converted if converted.dtype.kind in "iuf" else column.infer_objects()
 
 
 def _values(text: str) -> Iterator[Any]:
