@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ridgelab.reading.column import PARTS
 from ridgelab.report.html import rounded
 from ridgelab.report.model_charts import GREY, Json, Plot, axis, plain, spec_of
 from ridgelab.wording import are_years, counted, distinct, number, short
@@ -143,11 +144,14 @@ def _curve(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
             f"{number(every.value.max())}."
         )
     for gap in rows[rows.value.isna()].itertuples():
-        (effect,) = scale.shown(pd.Series([gap.effect]))
-        caption += f" In the {counted(gap.rows, 'row')} that lack it, it is {number(effect, 3)}."
+        shown = scale.shown(pd.Series([gap.effect, gap.lower, gap.upper]))
+        effect, lower, upper = (number(each, 3) for each in shown)
+        ends = "" if scale.is_probability else f" ({lower} to {upper})"
+        caption += f" In the {counted(gap.rows, 'row')} that lack it, it is {effect}{ends}."
+    ticks = {"tickformat": ".7~r"} if are_years(known.value) else {"separatethousands": True}
     layout = spec_of(
         traces,
-        axis(plain(name), separatethousands=not are_years(known.value), **_where_to_look(known)),
+        axis(plain(name), **ticks, **_where_to_look(known)),
         scale.axis(known),
         showlegend=False,
         shapes=scale.neutral("y"),
@@ -191,6 +195,8 @@ def _levels(name: str, rows: pd.DataFrame, scale: Scale) -> Plot:
     is_many = is_text or len(rows) > 10 * MOST_LEVELS
     size = rows.effect.abs() * np.sqrt(rows.rows) if is_many else rows.rows
     shown = rows.loc[size.nlargest(MOST_LEVELS).index].sort_values("effect")
+    if rows.part.iloc[0] in PARTS:  # months, weekdays and hours run downward in their own order
+        shown = shown.sort_index(ascending=False)
     effect, lower, upper = (
         np.array(scale.shown(shown[end])) for end in ("effect", "lower", "upper")
     )

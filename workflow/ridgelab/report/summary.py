@@ -112,7 +112,9 @@ def _answers(every: Tables, present: set[str]) -> Iterator[str]:
         yield f"Which λ? {' '.join(_on_the_penalty(tables, is_fit))}"
     if on_data and is_fit:
         if is_line:
-            yield f"How ill-conditioned is it? {next(conditioning(tables))}"
+            study = tables["diagnosis"].iloc[0]
+            rows = f" That is on the {counted(study.n_train, 'training row')}." * bool(study.n_test)
+            yield f"How ill-conditioned is it? {next(conditioning(tables))}{rows}"
         if notes := list(_on_the_data(tables)):
             yield " ".join(notes)
     if not is_fit:

@@ -24,7 +24,7 @@ from ridgelab.workflow.atomic import SIGNATURE
 from ridgelab.workflow.tables import Tables, of_first
 
 PALETTE = sns.color_palette("colorblind")
-BLUE, ORANGE, GREEN, RED, PURPLE = PALETTE[:5]
+BLUE, ORANGE, GREEN, RED = PALETTE[:4]
 GREY = "0.4"
 COLOURS = 6
 DASHES = ("-", "--", ":", "-.")

@@ -162,7 +162,9 @@ charts.set(ui.map, () => {
 charts.set(ui.curves, () => {
   const data = compared().flatMap(({ run, map: cells, alpha, beta, colour, mark }, place) => {
     if (!run) return [];
-    const name = plain(`${cells.label} (${run.alpha ?? alpha}, ${run.beta ?? beta})${mark ? `, ${mark}` : ""}`);
+    const isOwn = run.alpha === alpha && run.beta === beta;
+    const remark = !isOwn ? `, nearest to (${alpha}, ${beta})` : mark ? `, ${mark}` : "";
+    const name = plain(`${cells.label} (${run.alpha}, ${run.beta})${remark}`);
     const shared = { x: run.epoch, name, legendgroup: String(place), line: { color: colour, width: 1.2, dash: mark ? "dash" : "solid" }, marker: { color: colour, size: 3 } };
     return [
       { ...shared, y: run[ui.curve.value], mode: "lines", showlegend: true },
