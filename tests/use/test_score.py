@@ -258,3 +258,30 @@ def test_days_that_err_together_seldom_raise_an_alarm(tmp_path, shock, memory, k
     assert "has become worse" in said(1, noise=3 if shock else 1.25)
     assert "predicts too low" in said(1, shift=4 if shock else 1)
     assert "drifted in 'age' (" in said(1, older=8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [1, 3])
+def test_so_do_a_few_days_with_times_of_day_beside_another_date(tmp_path, count):
+    def stamped(rows, seed):
+        seconds, ages = np.random.default_rng(seed).integers([[86400], [9000]], size=(2, len(rows)))
+        born = pd.Timestamp("1960-01-01") + pd.to_timedelta(ages, "D")
+        return rows.assign(day=rows.day + pd.to_timedelta(seconds, "s"), born=born)
+
+    rows = stamped(days(0, 400, 8, 0, 1, 0), 0).drop(columns="weather")
+    model = RidgeRegressor().fit(rows.drop(columns="y"), rows.y)
+    later = [stamped(days(400, count, 300, seed, 1, 0), seed) for seed in range(1, 21)]
+    found = [scored(tmp_path, model, own) for own in later]
+    assert sum(any(alarm in said for alarm in ALARMS) for said, _ in found) <= 2
+    biases = pd.concat(table[table.measure == "bias"] for _, table in found)
+    assert ((biases.lower < 0) & (biases.upper > 0)).sum() >= 17
+    assert "has become worse" in scored(tmp_path, model, later[0].assign(y=later[0].y + 9))[0]
+
+
+def test_a_break_within_the_later_days_is_not_taken_for_their_noise(tmp_path):
+    rows = days(0, 200, 8, 0, shock=0, memory=0)
+    model = RidgeRegressor().fit(rows.drop(columns="y"), rows.y)
+    later = days(200, 7, 100, 1, shock=0, memory=0)
+    later.loc[400:, "age"] = 0
+    said = scored(tmp_path, model, later)[0]
+    assert all(alarm in said for alarm in ALARMS) and "'weather'" not in said

@@ -31,7 +31,7 @@ class RidgeRegressor(MultiOutputMixin, RegressorMixin, RidgeEstimator):
     intercept, standardize : whether to fit an intercept, and to scale the features.
     unpenalized : the names or positions of columns that are not shrunk.
     log_target : fit log(y). Predictions are means, in the units of y.
-    errors : standard errors are "classical", "robust" or "cluster". "auto" goes by `groups`.
+    errors : standard errors are "classical", "robust" or "cluster". "auto" goes by the rows.
     level : of every interval.
     cv : a number of folds, one of scikit-learn's splitters, or a list of splits.
     data : keys of the config's section `data` on how to read X, such as {"missing": ["-200"]}.

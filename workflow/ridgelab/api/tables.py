@@ -206,7 +206,7 @@ class FitTables:
         data = self._model.data
         if data.reduction or data.design.is_sparse or not data.family.is_quadratic:
             return True
-        if data.design.orders:
+        if data.design.orders or data.clocks:
             return True
         errors = self._config.ridge.errors
         methods = (

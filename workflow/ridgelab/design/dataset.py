@@ -6,6 +6,7 @@ Many shards have a job each. A single table is one shard, which that step reads 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -259,6 +260,17 @@ class Dataset:
         """Return the same matrix, and each column's values in it. Test rows count as new ones."""
         stored = self.stored_where(is_wanted)
         return stored, self.design.values(stored, tested=self.parts[is_wanted] == TEST)
+
+    @cached_property
+    def clocks(self) -> dict[str, Array]:
+        """Each stored row's time by each column of times, under its name. A gap is NaN."""
+        timed = {own.name: place for place, own in enumerate(self.own_columns) if own.is_time}
+        clocks = {name: np.full(len(self.parts), np.nan) for name in timed}
+        for stored, parts, places in self.stored(self.design.stored_width) if timed else ():
+            values = self.design.values(stored, tested=parts == TEST)
+            for name, place in timed.items():
+                clocks[name][places] = values[place]
+        return clocks
 
     def drawn(self, most: int, least_part: int = 0) -> Array:
         """Mark about so many of the training rows at random, or of all from some part on."""

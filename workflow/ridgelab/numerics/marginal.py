@@ -62,13 +62,12 @@ class Marginal:
         return points if self.is_exact else (points + np.append(points[:1], points[:-1])) / 2
 
     def drift(
-        self, values: Array, units: Array, rows: int, are_levels: bool
+        self, values: Array, design_effect: float, rows: int, are_levels: bool
     ) -> tuple[float, float]:
         """Return the share of some values that would have to move for both to be alike.
 
         Return too its p-value by Pearson's test, if this summary was made of so many `rows`. Values
-        of one unit may be alike, so the statistic is divided by their design effect (Rao and Scott,
-        1981).
+        may be alike, so the statistic is divided by their design effect (Rao and Scott, 1981).
         """
         points, shares = np.array(self.points), np.array(self.shares)
         present = values[~np.isnan(values)]
@@ -89,12 +88,12 @@ class Marginal:
         pooled = (rows * before + len(values) * after) / (rows + len(values))
         is_used = pooled > 1e-4
         squares = (np.square(before - after)[is_used] / pooled[is_used]).sum()
-        statistic = squares / (1 / rows + 1 / len(values)) / _design_effect(values, units)
+        statistic = squares / (1 / rows + 1 / len(values)) / design_effect
         chance = special.chdtrc(max(is_used.sum() - 1, 1), statistic)
         return float(np.abs(before - after).sum() / 2), float(chance)
 
 
-def _design_effect(values: Array, units: Array) -> float:
+def design_effect_of(values: Array, units: Array) -> float:
     """Return how many rows say as much about a column as one independent row would."""
     rows = len(values)
     count = units.max() + 1

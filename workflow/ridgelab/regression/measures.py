@@ -1,20 +1,15 @@
 """The scores of any predictions. A model keeps those of its training, to set later ones beside."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from ridgelab.numerics.folds import time_blocks
-from ridgelab.numerics.prediction_errors import (
-    FEWEST_UNITS,
-    count_of,
-    design_effect,
-    resampled_means,
-)
+from ridgelab.numerics.prediction_errors import count_of, resampled_means
 from ridgelab.numerics.rows import Array
+from ridgelab.numerics.serial import Likeness
 from ridgelab.regression.assessment import Assessments
 from ridgelab.regression.backends.dense import Dense, DenseMatrix
 from ridgelab.regression.families import DEFAULT
@@ -27,9 +22,6 @@ VAGUE = 2
 
 THRESHOLDS = [0.01, 0.02, *(step / 20 for step in range(1, 20))]
 AT_THRESHOLDS = ["flagged", "precision", "recall", "lift"]
-
-BY_CHANCE = 0.01
-"""Errors are alike in time if independent ones would look so this seldom."""
 
 LEAST = 1e-15
 """A probability or a mean is kept this far inside its range, so that its link is finite."""
@@ -75,9 +67,6 @@ class Predicted:
     weights: Array
     units: Array
 
-    times: int = 0
-    """If errors that are near in time are alike, the number of different times."""
-
     @classmethod
     def in_training(cls, every: Assessments) -> "Predicted":
         """Take the rows that were predicted out of sample, for one target or for all classes."""
@@ -90,33 +79,6 @@ class Predicted:
             means = found.in_own_units(found.predicted)[:1, rows]
         actual = np.array([each.observed[rows] for each in every])
         return cls(family, actual, means, found.weights[rows], found.units[rows])
-
-    def in_stretches(self, clocks: Sequence[Array], is_certain: bool = False) -> "Predicted":
-        """Make stretches of time the units, by the one of some `clocks` in which errors are alike.
-
-        Unless that `is_certain`, it must be clear from these rows.
-        """
-        best = min(map(self._along, clocks), key=Predicted._chance_if_independent, default=self)
-        return best if is_certain or best._chance_if_independent() < BY_CHANCE else self
-
-    def _along(self, clock: Array) -> "Predicted":
-        times = np.nan_to_num(clock, nan=-np.inf)
-        count = len(np.unique(times))
-        units = time_blocks(times) if count >= FEWEST_UNITS else self.units
-        return replace(self, units=units, times=count)
-
-    def _chance_if_independent(self) -> float:
-        """Test whether the errors of one stretch share a sign or a size, by their design effect."""
-        if self.times < FEWEST_UNITS:
-            return 1.0
-        errors = self.actual - self.means
-        effect = max(design_effect(own, self.units) for own in (errors, np.abs(errors)))
-        return float(special.chdtrc(self.unit_count - 1, effect * self.unit_count))
-
-    @property
-    def size(self) -> int:
-        """The number of rows, or of groups. Stretches of time have no one length to count by."""
-        return len(self.weights) if self.times else self.unit_count
 
     @property
     def unit_count(self) -> int:
@@ -170,16 +132,16 @@ class Predicted:
     def relative_error(self) -> float:
         """Return the standard error of the main measure, as a share of it."""
         terms = self.terms()[self.main]
-        share = self._standard_error(terms) / (np.average(terms, weights=self.weights) or 1)
+        excess = self.weights * (terms - np.average(terms, weights=self.weights))
+        share = np.linalg.norm(np.bincount(self.units, excess)) / (self.weights @ terms or 1)
         return float(share / 2 if self.main == "rmse" else share)
 
-    def error_of_bias(self) -> float:
-        """Return the standard error of the mean error, of the first class if there are several."""
-        return self._standard_error(self.means[0] - self.actual[0])
-
-    def _standard_error(self, terms: Array) -> float:
-        excess = self.weights * (terms - np.average(terms, weights=self.weights))
-        return float(np.linalg.norm(np.bincount(self.units, excess)) / self.weights.sum())
+    def likenesses(self, clocks: Mapping[str, Array]) -> dict[str, Likeness]:
+        """Return how alike in time the terms of the main measure and of the bias are."""
+        terms = self.terms()
+        names = [name for name in (self.main, "bias") if name in terms]
+        found = {name: Likeness.of(terms[name], clocks) for name in names}
+        return {name: likeness for name, likeness in found.items() if likeness}
 
     def resampled(self) -> dict[str, Array]:
         """Return each of those measures, followed by its values in bootstrap draws."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ridgelab.design.dataset import Dataset
 from ridgelab.numerics.marginal import Marginal
-from ridgelab.numerics.rows import Array, columns_where
+from ridgelab.numerics.rows import Array
+from ridgelab.numerics.serial import Likeness
 from ridgelab.reading.column import Column
 from ridgelab.regression.assessment import Assessments, scored_together
 from ridgelab.regression.dependence import Dependence
@@ -30,26 +30,28 @@ def training(model: Model, assessments: Assessments) -> Training:
     is_cheap = design.is_chosen or len(data.parts) * len(columns) <= MOST_VALUES
     drawn = data.drawn(MOST_ROWS)
     marginals: list[Marginal | None] = []
+    likenesses: dict[str, Likeness] = {}
     if columns and is_cheap and len(columns) <= MOST_COLUMNS:
         values = design.values(data.stored_where(drawn), tested=np.ones(drawn.sum(), bool))
         is_whole = bool(drawn.sum() == (data.parts >= 0).sum())
         marginals = [_marginal(*each, is_whole) for each in zip(columns, values, strict=True)]
+        likenesses = _likenesses(columns, values)
     within: Assessments = ()
     if design.has_group_effects and not data.family.is_joint:
         within = tuple(
             within_groups(model, *each) for each in enumerate(assessments[:MOST_TARGETS])
         )
-    clocks = _clocks(data, assessments[0].places)
     observed = dict(design.observed)
     if (assessments[0].weights == 1).all():
         observed.pop("weights", None)
     return Training(
         family=Predicted.in_training(assessments[scored[0]]).family.name,
-        expected=[_expected(assessments[own], clocks) for own in scored],
-        in_known_groups=[_expected((each,), clocks) for each in within],
+        expected=[_expected(assessments[own], data.clocks) for own in scored],
+        in_known_groups=[_expected((each,), data.clocks) for each in within],
         group=data.units.group,
         marginals=marginals,
         rows=int(drawn.sum()),
+        likenesses=likenesses,
         drivers=Dependence.of(model, assessments).drivers() if marginals else [],
         observed=observed,
     )
@@ -61,33 +63,28 @@ def _marginal(column: Column, values: Array, is_whole: bool) -> Marginal | None:
     return Marginal.of_levels(values, is_whole) if column.levels else Marginal.of_numbers(values)
 
 
-def _clocks(data: Dataset, places: Array) -> list[Array]:
-    """Return the values of each column of times, at some rising places among the stored rows."""
-    timed = [place for place, column in enumerate(data.own_columns) if column.is_time]
-    if not timed:
-        return []
-    is_wanted = np.zeros(len(data.parts), bool)
-    is_wanted[places] = True
-    blocks = []
-    for block, _, own in data.stored(data.design.stored_width):
-        stored = columns_where(block, is_wanted[own])
-        values = data.design.values(stored, tested=np.ones(stored.shape[1], bool))
-        blocks.append(np.array([values[place] for place in timed]))
-    return list(np.hstack(blocks))
+def _likenesses(columns: list[Column], values: list[Array]) -> dict[str, Likeness]:
+    """Return how alike in time each column's ranks are, if they clearly are."""
+    pairs = list(zip(columns, values, strict=True))
+    clocks = {column.name: own for column, own in pairs if column.is_time}
+    found = {
+        column.name: Likeness.of(np.unique(own, return_inverse=True)[1], clocks)
+        for column, own in pairs
+        if clocks and not (column.part or column.is_time or column.is_text)
+    }
+    return {name: likeness for name, likeness in found.items() if likeness}
 
 
-def _expected(every: Assessments, clocks: list[Array]) -> Expected:
+def _expected(every: Assessments, clocks: dict[str, Array]) -> Expected:
     found = every[0]
     predicted = Predicted.in_training(every)
     if not len(predicted.weights):
         return Expected()
-    if found.kept_together != "groups":
-        predicted = predicted.in_stretches([clock[found.unseen] for clock in clocks])
+    clocks = {name: clock[found.places[found.unseen]] for name, clock in clocks.items()}
     return Expected(
         measures=predicted.averages() | predicted.others(),
         relative_error=predicted.relative_error(),
-        error_of_bias=predicted.error_of_bias(),
-        units=len(predicted.weights) if found.ordered else predicted.size,
-        times=predicted.times,
+        units=len(predicted.weights) if found.ordered else predicted.unit_count,
+        likenesses=predicted.likenesses(clocks) if clocks else {},
         thresholds=predicted.at_thresholds().dropna().to_dict("list"),
     )

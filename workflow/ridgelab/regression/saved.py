@@ -19,6 +19,7 @@ from ridgelab.errors import InputError
 from ridgelab.numerics.marginal import Marginal
 from ridgelab.numerics.prediction_errors import LARGEST, Errors, LocalErrors, held
 from ridgelab.numerics.rows import Array, block_rows
+from ridgelab.numerics.serial import Likeness
 from ridgelab.numerics.sparse_rows import SparseRows
 from ridgelab.numerics.spread import Widths
 from ridgelab.reading.column import Column
@@ -56,12 +57,11 @@ class Expected:
     measures: dict[str, float] = field(default_factory=dict)
 
     relative_error: float = 0.0
-    error_of_bias: float = 0.0
-    """The main measure's standard error as a share of it, and that of the mean error."""
-
     units: int = 0
-    times: int = 0
-    """The rows or groups behind those, and the different times if errors are alike in time."""
+    """The main measure's standard error as a share of it, and the rows or groups behind it."""
+
+    likenesses: dict[str, Likeness] = field(default_factory=dict)
+    """For the measures whose terms are alike in rows that are near in time."""
 
     thresholds: dict[str, list[float]] = field(default_factory=dict)
     """The columns of the table of that name."""
@@ -104,6 +104,9 @@ class Training:
     marginals: list[Marginal | None] = field(default_factory=list)
     rows: int = 0
     """The distribution of each of its columns, over so many rows."""
+
+    likenesses: dict[str, Likeness] = field(default_factory=dict)
+    """For the columns whose values are alike in rows that are near in time."""
 
     drivers: list[Driver] = field(default_factory=list)
 

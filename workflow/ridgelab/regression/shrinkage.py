@@ -107,8 +107,8 @@ class Reference:
         A group's own effect leaves its errors summing to about 0, and the sandwich with them.
         """
         if method.name == "cluster" and self.model.design.has_group_effects:
-            return [method, replace(method, name="classical")]
-        return [method]
+            return [*method.with_rival, replace(method, name="classical")]
+        return method.with_rival
 
 
 FEWEST_SPARE_ROWS = 3

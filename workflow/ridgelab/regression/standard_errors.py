@@ -1,7 +1,7 @@
 """The covariance of an estimate, and the choice of a method for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,9 @@ from ridgelab.numerics.covariance import (
     gradient_sums,
     sandwich,
 )
+from ridgelab.numerics.folds import time_blocks
 from ridgelab.numerics.rows import TEST, Array, Rows
+from ridgelab.numerics.serial import Likeness
 from ridgelab.regression.assessment import Assessment
 from ridgelab.regression.solvers.solver import Criterion, Estimate, Fit, Paths, Solver
 
@@ -85,6 +87,17 @@ class ErrorMethod:
 
     notes: tuple[Note, ...] = ()
 
+    clusters: Array | None = field(default=None, compare=False)
+    """A code for each stored row, if the clusters are not the data's own units."""
+
+    rival: "ErrorMethod | None" = None
+    """Another method, which is taken wherever its interval is wider."""
+
+    @property
+    def with_rival(self) -> list["ErrorMethod"]:
+        """This method, and then any rival."""
+        return [self, self.rival] if self.rival else [self]
+
 
 def configured(data: Dataset, errors: str, weighting: str) -> ErrorMethod:
     """Return the method that the config and the split call for."""
@@ -100,13 +113,39 @@ def method_for(
 
     A plain line keeps the textbook's errors under an uneven spread, unless the method `adapts`.
     """
+    by_stretches = _by_stretches(data, found) if errors == "auto" else None
     if fit.ridge.draws is not None:
-        is_unmet = errors in ("robust", "cluster") or (
-            data.units.together and not data.design.has_group_effects
-        )
-        return ErrorMethod(
-            "simulated", notes=(warning("rows_taken_as_independent"),) if is_unmet else ()
-        )
+        is_unmet = by_stretches or errors in ("robust", "cluster")
+        if is_unmet or (data.units.together and not data.design.has_group_effects):
+            return ErrorMethod("simulated", notes=(warning("rows_taken_as_independent"),))
+        return ErrorMethod("simulated")
+    method = _apart_from_time(data, fit, found, errors, weighting, adapts)
+    if by_stretches:
+        return replace(method, rival=by_stretches, notes=(*method.notes, *by_stretches.notes))
+    return method
+
+
+def _by_stretches(data: Dataset, found: Assessment) -> ErrorMethod | None:
+    """Return errors that are clustered by stretches of time, if the residuals are alike in time.
+
+    Alone they would not do, since a trend or a season leaves a stretch's residuals summing to 0.
+    """
+    if not data.clocks:
+        return None
+    rows = found.sampled & (found.parts != TEST)
+    residuals = found.family.residuals(found.fitted[0, rows], found.actual[rows])
+    clocks = {name: clock[found.places[rows]] for name, clock in data.clocks.items()}
+    likeness = Likeness.of(residuals, clocks)
+    if likeness is None or likeness.design_effect < UNDERSTATED:
+        return None
+    notes = (note("time_allowed_for", column=likeness.column),)
+    stretches = time_blocks(data.clocks[likeness.column])
+    return ErrorMethod("cluster", widened=True, notes=notes, clusters=stretches)
+
+
+def _apart_from_time(
+    data: Dataset, fit: Fit, found: Assessment, errors: str, weighting: str, adapts: bool
+) -> ErrorMethod:
     if data.design.outcome.trials:
         weighting = "trials"
     method = configured(data, errors, weighting)
@@ -273,6 +312,8 @@ def _gradient_sums(
     units = data.units.codes if method.name == "cluster" else None
     if units is not None and data.units.are_copies:
         units = units % MOST_COPIED
+    if method.clusters is not None:
+        units = method.clusters
 
     def terms_of(block: Rows) -> tuple[Array, Array]:
         assert block.places is not None

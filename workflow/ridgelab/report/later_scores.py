@@ -1,5 +1,6 @@
 """What is said of a model's scores on later rows. Nothing is called a change that may be chance."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,7 +44,7 @@ def of_target(later: Later, measures: pd.DataFrame) -> Iterator[str]:
     by_name = measures.set_index("measure")
     yield _on_the_error(later, by_name.loc[later.predicted.main])
     if "coverage" in by_name.index:
-        yield _on_the_coverage(by_name.loc["coverage"], later.predicted.unit_count)
+        yield _on_the_coverage(later, by_name.loc["coverage"])
     if "bias" in by_name.index:
         yield from _on_the_level(later)
 
@@ -63,7 +64,10 @@ def _on_the_error(later: Later, row: pd.Series) -> str:
         return f"{said} There are too few rows to say whether the model has become worse."
     own = later.predicted.relative_error()
     before = expected.relative_error
-    noise = np.hypot(before, max(own, before * later.scarcity**0.5))
+    units = later.predicted.unit_count
+    noise = np.hypot(before, max(own, before * (expected.units / units) ** 0.5))
+    shared = _shared_share(later, row)
+    noise = np.hypot(noise, shared)
     change = np.log(max(row.value, 1e-300) / max(row.expected, 1e-300))
     if fall := _fall_of_auc(later):
         return f"{said} The model has become worse: {fall}"
@@ -80,11 +84,24 @@ def _on_the_error(later: Later, row: pd.Series) -> str:
         return f"{said} That is {size}, but row {worst:,} alone makes most of it. Check that row."
     if change > CLEARLY * noise:
         return f"{said} The model has become worse: its error is {size}, which is beyond chance."
-    if later.predicted.times:
+    if shared:
         return f"{said} That is {size}, which may be chance, since rows near in time err together."
-    if later.predicted.size < row.rows:
+    if units < row.rows:
         return f"{said} That is {size}, which may be chance, since a group's rows err together."
     return f"{said} That is {size}, which on {counted(row.rows, 'row')} may be chance."
+
+
+def _shared_share(later: Later, row: pd.Series) -> float:
+    """Return how far the main measure moves with the times, as a share of the promised one.
+
+    A shift of variance v that all the rows share moves their mean square by √2·v, at the least.
+    """
+    promised = max(row.expected, 1e-150)
+    deviation = later.shared_deviation(str(row.name))
+    if row.name != "rmse":
+        return float(deviation / promised)
+    deviation = max(deviation, 2**0.5 * later.shared_deviation("bias") ** 2)
+    return float(deviation / (2 * promised**2))
 
 
 def _fall_of_auc(later: Later) -> str:
@@ -98,18 +115,20 @@ def _fall_of_auc(later: Later) -> str:
         return ""
     rarer = min(predicted.actual.mean(), 1 - predicted.actual.mean())
     middle = (now + then) / 2
-    variance = middle * (1 - middle) / rarer * (1 / predicted.size + 1 / later.expected.units)
+    units = predicted.unit_count
+    variance = middle * (1 - middle) / rarer * (1 / units + 1 / later.expected.units)
     if then - now < max(CLEARLY * variance**0.5, LEAST_FALL):
         return ""
     return f"its AUC has fallen from {number(then, 3)} to {number(now, 3)}, which is beyond chance."
 
 
-def _on_the_coverage(row: pd.Series, units: int) -> str:
+def _on_the_coverage(later: Later, row: pd.Series) -> str:
     """Test the coverage, on as many independent rows as would give its interval's width."""
     said = f"Its {100 * row.expected:g}% intervals cover {row.value:.1%} of the rows"
+    units = later.predicted.unit_count
     variance = ((row.upper - row.lower) / 4) ** 2
     rows = row.value * (1 - row.value) / variance if variance > 0 else units
-    rows = round(np.clip(rows, units, row.rows))
+    rows = math.ceil(min(max(rows, units), row.rows / later.inflation("coverage")))
     chance = special.bdtr(round(row.value * rows), rows, row.expected - LEAST_SHORTFALL)
     return f"{said}, which is too few." if chance < special.ndtr(-CLEARLY) else f"{said}."
 
@@ -121,8 +140,7 @@ def _on_the_level(later: Later) -> Iterator[str]:
         return
     bias = predicted.resampled()["bias"]
     promised = later.expected.measures.get("bias", 0.0)
-    before = later.expected.error_of_bias
-    noise = max(bias[1:].std(), before * later.scarcity**0.5)
+    noise = np.hypot(bias[1:].std(), later.shared_deviation("bias"))
     actual, mean = (
         float(np.average(own[0], weights=predicted.weights))
         for own in (predicted.actual, predicted.means)

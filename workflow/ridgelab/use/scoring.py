@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ridgelab.errors import InputError, listed, quoted
+from ridgelab.numerics.marginal import design_effect_of
 from ridgelab.numerics.prediction_errors import resampled_means, with_interval
 from ridgelab.numerics.rows import Array
+from ridgelab.numerics.serial import Likeness
 from ridgelab.reading.cells import folded
 from ridgelab.reading.column import AVERAGE, Column
 from ridgelab.regression.families import DEFAULT
@@ -24,6 +26,11 @@ LEVEL = 0.95
 COLUMNS = ["measure", "value", "expected", "lower", "upper", "rows"]
 LABELS = ["target", "group", "threshold", "column", "p_value"]
 """The table has those of these that any of its rows needs."""
+
+SHARES = ("coverage", "accuracy")
+
+ENOUGH_TIMES = 16
+"""Rows at so many times count as at least so many, so that a column with a trend can drift."""
 
 MOST_GROUPS = 50
 RANGES = 5
@@ -91,7 +98,7 @@ class Later:
         share = np.average(self._is_of_known_group, weights=self._weights)
         new, known = training.expected[self.target], training.in_known_groups[self.target]
         mixed = {}
-        for name in new.measures.keys() & known.measures.keys() & self._by_group.terms().keys():
+        for name in new.measures.keys() & known.measures.keys() & self.predicted.terms().keys():
             power = 2 if name == "rmse" else 1
             mean = share * known.measures[name] ** power + (1 - share) * new.measures[name] ** power
             mixed[name] = mean ** (1 / power)
@@ -130,30 +137,7 @@ class Later:
 
     @cached_property
     def predicted(self) -> Predicted:
-        """The targets and their predictions, with the units whose rows err together."""
-        return self._in_time(is_certain=self.expected.times > 0)
-
-    @property
-    def scarcity(self) -> float:
-        """How many times the variance of a mean over training's rows a mean over these has.
-
-        Where errors are alike in time, it is the number of times that may be short.
-        """
-        expected, predicted = self.expected, self.predicted
-        by_times = expected.times / predicted.times if predicted.times else 0
-        return max(expected.units / predicted.size, by_times)
-
-    def _in_time(self, is_certain: bool) -> Predicted:
-        """Take stretches of time for the units, unless new groups hold most of the rows."""
-        by_group = self._by_group
-        if 2 * by_group.unit_count <= len(self.frame):
-            return by_group
-        times = (column for column in self.saved.columns if column.is_time)
-        clocks = [self.frame[READ + column.label].to_numpy() for column in times]
-        return by_group.in_stretches(clocks, is_certain)
-
-    @cached_property
-    def _by_group(self) -> Predicted:
+        """The targets and their predictions."""
         actual = self.frame[READ + self.name].to_numpy()[None]
         if self.saved.family.is_joint:
             classes = self.saved.about["classes"]
@@ -162,6 +146,38 @@ class Later:
         else:
             means = self._output("prediction").to_numpy()[None]
         return Predicted(self._family, actual, means, self._weights, self._units)
+
+    def inflation(self, measure: str) -> float:
+        """Return how much a measure's variance grows if rows are as alike in time as in training.
+
+        These rows cannot tell that themselves, since a change within them would pass for noise.
+        The main measure stands for all that go by the errors' size.
+        """
+        own = "bias" if measure == "bias" else self.predicted.main
+        likeness = self.expected.likenesses.get(own)
+        return likeness.inflation(self._times(likeness)) if likeness else 1.0
+
+    def shared_deviation(self, measure: str) -> float:
+        """Return how far a mean of the terms of the bias or main measure moves with the times."""
+        likeness = self.expected.likenesses.get(measure)
+        if likeness is None:
+            return 0.0
+        return float(np.sqrt(likeness.variance * likeness.among(self._times(likeness))))
+
+    def _times(self, likeness: Likeness) -> Array:
+        columns = self.saved.columns
+        clock = next(own for own in columns if own.is_time and own.name == likeness.column)
+        return self.frame[READ + clock.label].to_numpy()
+
+    def _widened(self, measure: str, draws: Array) -> Array:
+        """Spread a measure's bootstrap draws by its inflation, within the values it can have."""
+        stretch = self.inflation(measure) ** 0.5
+        value = draws[0]
+        if measure in SHARES:
+            return (value + stretch * (draws - value)).clip(0, 1)
+        if measure == "bias" or value <= 0:
+            return value + stretch * (draws - value)
+        return value * (draws / value) ** stretch
 
     def measures(self) -> Iterator[dict[str, Any]]:
         """Yield a row of the table for each measure."""
@@ -176,7 +192,8 @@ class Later:
             )
             promised["coverage"] = self.saved.about["level"]
         for name, values in draws.items():
-            value, lower, upper = with_interval(name, values, predicted.unit_count, LEVEL).values()
+            widened = self._widened(name, values)
+            value, lower, upper = with_interval(name, widened, predicted.unit_count, LEVEL).values()
             yield self._row(name, value, promised.get(name), lower=lower, upper=upper)
         for name, value in predicted.others().items():
             yield self._row(name, value, promised.get(name))
@@ -192,9 +209,6 @@ class Later:
     def drifts(self) -> Iterator[dict[str, Any]]:
         """Yield a row for each column but times and groups, which are new in any later rows."""
         training = self.saved.training
-        units = self._in_time(
-            is_certain=True
-        ).units  # since a column may be alike where errors are not
         for column, marginal in zip(self.saved.columns, training.marginals, strict=False):
             if (
                 marginal
@@ -202,8 +216,17 @@ class Later:
                 and not (column.part or column.is_time or column.is_group)
             ):
                 values = self.frame[READ + column.label].to_numpy()
-                moved, chance = marginal.drift(values, units, training.rows, bool(column.levels))
+                effect = max(design_effect_of(values, self.predicted.units), self._in_time(column))
+                moved, chance = marginal.drift(values, effect, training.rows, bool(column.levels))
                 yield self._row("drift", moved, None, column=column.name, p_value=chance)
+
+    def _in_time(self, column: Column) -> float:
+        """Return how many of a column's rows are worth one, if they are alike as in training."""
+        likeness = self.saved.training.likenesses.get(column.name)
+        if likeness is None:
+            return 1.0
+        times = self._times(likeness)
+        return min(likeness.inflation(times), len(times) / min(len(np.unique(times)), ENOUGH_TIMES))
 
     def _row(self, measure: str, value: float, expected: Any, **more: Any) -> dict[str, Any]:
         row = {"measure": measure, "value": value, "expected": expected, "rows": len(self.frame)}

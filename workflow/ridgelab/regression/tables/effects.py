@@ -166,7 +166,7 @@ def table(
         arguments = reference.model.data, reference.model.solver, target, reference.estimate
         every = [covariance(*arguments, each) for each in reference.methods(method)]
         found = every[0]
-        quantile = special.stdtrit(found.freedom, (1 + level) / 2)
+        quantiles = special.stdtrit([each.freedom for each in every], (1 + level) / 2)
         frames = []
         for panel, rows in zip(panels, counts, strict=True):
             grid = panel.grid
@@ -174,9 +174,8 @@ def table(
             effect = fit.ridge.coefficients[1 + panel.features] @ features
             roots = (each.root[:, 1 + panel.features] for each in every)
             by_method = [(features * (root.T @ root @ features)).sum(axis=0) for root in roots]
-            variances = np.max(by_method, axis=0)
-            variances += reference.bias[1 + panel.features] @ np.square(features)
-            reach = quantile * np.sqrt(variances.clip(0))
+            variances = by_method + reference.bias[1 + panel.features] @ np.square(features)
+            reach = (quantiles[:, None] * np.sqrt(variances.clip(0))).max(axis=0)
             columns = {
                 "column": JOINER.join(names_at(panel.places, design.columns)),
                 "effect": effect,
@@ -194,7 +193,7 @@ def table(
             places = slice(own.start + 1, own.stop + 1)
             slopes = np.vstack([fit.ridge.coefficients[places], found.root[:, places]])
             effect, *moves = _of_sparse(term, slopes, means[own], rows / solver.spectrum.train.rows)
-            reach = quantile * np.linalg.norm(moves, axis=0)
+            reach = quantiles[0] * np.linalg.norm(moves, axis=0)
             ends = {"effect": effect, "lower": effect - reach, "upper": effect + reach}
             part = (
                 None

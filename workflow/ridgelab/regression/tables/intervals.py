@@ -63,17 +63,15 @@ def table(
             sums = [shard[target][name] for shard in shards if shard]
             is_needed = estimate is reference.estimate or estimate.lam > 0 or determined.any()
             if is_needed:
-                spreads[name] = _Spread.of(model, target, estimate, method, level, sums)
+                spreads[name] = _Spread.widest(
+                    model, target, estimate, method.with_rival, level, sums
+                )
         shared = [name for name, each in estimates.items() if each is reference.estimate]
-        if shared and reference.methods(adapted) == [method]:
+        if shared and reference.methods(adapted) == method.with_rival:
             centred = spreads[shared[0]]
         else:
-            centred, *others = (
-                _Spread.of(reference.model, target, reference.estimate, each, level, ())
-                for each in reference.methods(adapted)
-            )
-            for other in others:
-                centred = replace(centred, errors=np.fmax(centred.errors, other.errors))
+            methods = reference.methods(adapted)
+            centred = _Spread.widest(reference.model, target, reference.estimate, methods, level)
 
         for name, estimate in estimates.items():
             (values,) = data.with_intercepts(estimate.coefficients[None])
@@ -85,7 +83,8 @@ def table(
                 ends = around(values, centred.values, reach)
             columns = {"model": name, "feature": features, "estimate": values}
             columns |= {"standard_error": standard_errors, **ends}
-            frame = pd.DataFrame(columns | {"method": method.name, "effective_units": own.units})
+            columns |= {"method": method.with_rival[-1].name, "effective_units": own.units}
+            frame = pd.DataFrame(columns)
             yield frame if model.spectrum.intercept else frame[1:]
 
     by_target = []
@@ -108,6 +107,28 @@ class _Spread:
     errors: Array
     quantiles: Array
     units: Array
+
+    @classmethod
+    def widest(
+        cls,
+        model: Model,
+        target: int,
+        estimate: Estimate,
+        methods: Sequence[ErrorMethod],
+        level: float,
+        sums: Sequence[GradientSums] = (),
+    ) -> "_Spread":
+        """Take each coefficient's widest interval by some methods. `sums` are for the first."""
+        found = cls.of(model, target, estimate, methods[0], level, sums)
+        for method in methods[1:]:
+            other = cls.of(model, target, estimate, method, level, ())
+            is_wider = other.errors * other.quantiles > np.nan_to_num(
+                found.errors * found.quantiles
+            )
+            errors = np.where(is_wider, other.errors, found.errors)
+            quantiles = np.where(is_wider, other.quantiles, found.quantiles)
+            found = replace(found, errors=errors, quantiles=quantiles)
+        return found
 
     @classmethod
     def of(

@@ -93,10 +93,12 @@ def _units_of(data: Dataset, rows: Array) -> Units:
 
 
 def _is_series(times: Array, target: Array) -> bool:
-    """Say whether the target's mean at one time resembles that at the next."""
+    """Say whether the targets of one time are alike, or their mean is like that of the next."""
     distinct, codes = np.unique(times, return_inverse=True)
     if len(distinct) < FEWEST_TIMES:
         return False
+    if _alike(codes, target[None]) >= LEAST_ALIKE:
+        return True
     means = np.bincount(codes, target) / np.bincount(codes)
     if not np.ptp(means[1:]) or not np.ptp(means[:-1]):
         return False

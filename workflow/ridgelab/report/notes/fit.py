@@ -76,8 +76,8 @@ def time_left_out(column: str) -> str:
 def series_split_at_random(column: str, measure: str, first: float, other: float, rows: int) -> str:
     """The headline score is for filling in, and not for forecasting."""
     return (
-        f"The rows form a series in {column!r}, and were split at random. So the {measure} of "
-        f"{number(first)} is for filling in, and not for forecasting: fitted to the earlier "
+        f"Rows that are near in {column!r} are alike, and were split at random. So the {measure} "
+        f"of {number(first)} is for filling in, and not for forecasting: fitted to the earlier "
         f"rows, the same kind of model scores {number(other)} on the latest {rows:,}."
     )
 

@@ -170,6 +170,14 @@ def remainder_allowed_for() -> str:
     )
 
 
+def time_allowed_for(column: str) -> str:
+    """The errors are alike in time, and the standard errors allow for it."""
+    return (
+        f"Rows that are near in {column!r} err together, so standard errors are clustered by "
+        "stretches of time wherever that makes them larger."
+    )
+
+
 def overdispersed(dispersion: float) -> str:
     """The target varies more than its family says, and the errors do not allow for it."""
     return (
