@@ -106,3 +106,10 @@ def test_curves_that_learn_the_days_by_heart_are_scored_on_later_ones_too(tmp_pa
     scores = study["scores"].query("model == 'ridge'").set_index("scored_on").rmse
     assert scores.iloc[0] < 0.7 * fresh and scores["latest"] > 0.75 * fresh
     assert "series_split_at_random" in set(study["model_notes"].query("level == 'warning'").code)
+    assert "--time day." in " ".join(study["model_notes"].text)
+
+    keys = {"split": "time", "split_column": "day"}
+    study = table_study(tmp_path, days(0, 200, 8, shock=1.5, memory=0), config=FIT, **keys)
+    found = ridgelab.load_model(study.publish("tables/final_model.parquet")).predictions(later)
+    assert np.sqrt(np.mean(np.square(later.y - found.prediction))) < fresh
+    assert later.y.between(found.lower, found.upper).mean() > 0.9

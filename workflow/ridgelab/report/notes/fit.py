@@ -1,5 +1,6 @@
 """Notes on the split, the fit and its scores."""
 
+import shlex
 from typing import Any
 
 from ridgelab.errors import listed, quoted
@@ -78,7 +79,8 @@ def series_split_at_random(column: str, measure: str, first: float, other: float
     return (
         f"Rows that are near in {column!r} are alike, and were split at random. So the {measure} "
         f"of {number(first)} is for filling in, and not for forecasting: fitted to the earlier "
-        f"rows, the same kind of model scores {number(other)} on the latest {rows:,}."
+        f"rows, the same kind of model scores {number(other)} on the latest {rows:,}. For later "
+        f"rows and their intervals, use `ridgelab fit` with --time {shlex.quote(column)}."
     )
 
 
