@@ -205,3 +205,13 @@ def test_intervals_stay_moderate_as_ridge_interpolates(errors):
     bias = np.sqrt(np.square(found.estimate).sum() / 29)
     reach = (found.upper - found.estimate) / np.hypot(found.standard_error, bias)
     assert reach.between(1.2, 3.5).all() and reach.mean() == pytest.approx(2, abs=0.2)
+
+
+def test_either_of_two_equal_columns_may_have_their_whole_effect():
+    random = np.random.default_rng(0)
+    x = pd.DataFrame(random.normal(size=(500, 60))).add_prefix("x")
+    y = x.x0 + random.normal(size=len(x)) / 4
+    ends = RidgeRegressor().fit(x.assign(twin=x.x0), y).intervals_.query("model == 'ridge'")
+    twins = ends[ends.feature.isin(["x0", "twin"])]
+    assert twins.estimate.tolist() == pytest.approx([0.5, 0.5], abs=0.02)
+    assert (twins.lower < 0).all() and (twins.upper > 1).all()

@@ -120,7 +120,8 @@ def _undetermined(model: Model, ridge: Estimate, lam: float) -> Array:
 
     The true coefficients are taken to have one variance τ², so that ridge's add up to τ²·Σf in
     their squares, where f are its filter factors. A direction then keeps (1 − f)²τ² of bias, and
-    one that the rows do not span keeps all of τ².
+    one that the rows do not span keeps all of τ². A coefficient that stands out from the others
+    has its own square for τ², as a column of whole sites does beside their many dummies.
     """
     data = model.data
     scales = model.solver.feature_scales(data)
@@ -135,7 +136,8 @@ def _undetermined(model: Model, ridge: Estimate, lam: float) -> Array:
         kept = (spectrum.v * np.sqrt(1 - np.square(1 - filters))).T / spectrum.scale
         shares = 1 - data.sums_of_squares(np.pad(kept, [(0, 0), (1, 0)]))[1:] * np.square(scales)
     means = data.reduction.centre if data.reduction else model.solver.feature_moments()[0]
-    variances = slopes @ slopes / max(df, 1e-300) * is_penalized / np.square(scales)
+    sizes = np.maximum(slopes @ slopes / max(df, 1e-300), np.square(slopes))
+    variances = sizes * is_penalized / np.square(scales)
     variances *= shares * (shares > 1e-7)
     return np.append(variances @ np.square(means), variances)
 
