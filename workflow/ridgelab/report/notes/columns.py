@@ -115,7 +115,7 @@ def rows_dropped(rows: int, total: int, gaps: dict[str, int]) -> str:
 def gaps_filled(gaps: dict[str, int]) -> str:
     """Some rows are incomplete, and are fitted."""
     return (
-        f"Kept the rows with missing values ({_counts(gaps, 4)}). Where a column has several gaps, "
+        f"Filled missing values ({_counts(gaps, 4)}). Where a column has several gaps, "
         "they get an effect of their own, and otherwise the average one."
     )
 
