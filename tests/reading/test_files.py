@@ -361,7 +361,7 @@ def test_every_problem_is_named_at_once_with_a_command_that_works(tmp_path, sale
     output = workflow.ridgelab("run", "my t.csv", "--target", "y", "ridge", ok=False)
     assert "my t.csv has 4 problems" in output
     (command,) = re.findall(r"^  ridgelab (run .*)$", output, re.MULTILINE)
-    assert "average (1 in 'price', 1 in 'ads')" in workflow.ridgelab(*shlex.split(command))
+    assert "values (1 in 'price', 1 in 'ads')" in workflow.ridgelab(*shlex.split(command))
 
 
 def test_a_spreadsheets_errors_and_uncalculated_formulas_are_named(tmp_path, sales):
