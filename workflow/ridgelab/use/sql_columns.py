@@ -11,7 +11,7 @@ from ridgelab.numerics.rows import LARGEST
 from ridgelab.reading.cells import folded
 from ridgelab.reading.column import AVERAGE, DAY, DAYS_BEFORE, PARTS, Column
 from ridgelab.reading.columns import dates, zones
-from ridgelab.reading.columns.new_rows import matched
+from ridgelab.reading.columns.new_labels import matched
 from ridgelab.reading.columns.new_spellings import BOOLEANS, takes_booleans
 from ridgelab.reading.columns.schema import LEVELS
 from ridgelab.reading.numbers import missing_in

@@ -1,8 +1,7 @@
 """Prepare new rows as a model's training rows were, and say what that took."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -13,61 +12,15 @@ import pyarrow.compute as pc
 from ridgelab.config.schema import Dialect
 from ridgelab.errors import listed, quoted
 from ridgelab.numerics.rows import LARGEST, Array
-from ridgelab.reading.cells import Cells, as_shown, digest, folded, mask
+from ridgelab.reading.cells import Cells, as_shown, digest, mask
 from ridgelab.reading.column import AVERAGE, FAR, Column
 from ridgelab.reading.columns import dates, new_spellings, zones
 from ridgelab.reading.columns.column_types import NUMBER, Reading
+from ridgelab.reading.columns.new_labels import lost_to_pandas, matched
 from ridgelab.reading.columns.profile import profiles
 from ridgelab.reading.columns.schema import LEVELS
 from ridgelab.reading.numbers import Missing, missing_in
 from ridgelab.reading.table import Ambiguities, Block, Header, Table, named_twice
-
-TRUTH_VALUES = {"true": "1", "t": "1", "false": "0", "f": "0"}
-
-LOST_TO_PANDAS = ("NA", "N/A", "n/a", "None")
-"""Levels that `pandas.read_csv` turns into gaps, unless it is told not to."""
-
-
-def matched(labels: Sequence[str], levels: Sequence[str]) -> list[str]:
-    """Return the level that each label stands for, or else the label itself."""
-    exact = set(levels)
-    if exact.issuperset(labels):
-        return list(labels)
-    by_spelling = {folded(level): level for level in levels}
-    by_value = _unique_by(_value, levels)
-    return [
-        label
-        if label in exact
-        else by_spelling.get(folded(label)) or by_value.get(_value(label), label)
-        for label in labels
-    ]
-
-
-def lost_to_pandas(levels: Sequence[str], labels: Sequence[str]) -> list[str]:
-    """Return the levels that may have become gaps. A column that still has one has lost none."""
-    if any(label in LOST_TO_PANDAS for label in labels):
-        return []
-    return [level for level in levels if level in LOST_TO_PANDAS]
-
-
-def _value(label: str) -> str:
-    """Return what 7, 007 and 7.00 have in common, and so do 1 and true."""
-    if number := re.fullmatch(r"0*(\d+)(\.0+)?", label):
-        return number[1]
-    if re.fullmatch(r"\d(\.\d+)?e\+1[0-5]", label):  # as earlier models have a long code
-        return f"{float(label):.0f}"
-    return TRUTH_VALUES.get(label.lower(), label)
-
-
-def _unique_by(key: Callable[[str], str], levels: Sequence[str]) -> dict[str, str]:
-    """F and T are truth values only where they are all the levels: F and M are not."""
-    is_boolean = {key(level) for level in levels} <= {"0", "1"}
-    groups = defaultdict(list)
-    for level in levels:
-        if is_boolean or level.lower() not in TRUTH_VALUES:
-            groups[key(level)].append(level)
-    return {value: group[0] for value, group in groups.items() if len(group) == 1}
-
 
 MOST_NOTES = 8
 
