@@ -123,8 +123,8 @@ class SparseSolver(NewtonSolver):
         rows = self.spectrum.train.rows * copies
         observed, least = dispersions(self.backend, found.point, copies)
         variances = np.maximum(observed * rows / max(rows - df.sum(), 1), least)
-        shifts = np.square(self._remainder(data, found.theta)) / variances[:, None].clip(1e-300)
-        root = self.coefficients(inverse.draws(self.is_tuned, shifts.mean(axis=0)))
+        shifts = self._shifts(data, found.theta, variances)
+        root = self.coefficients(inverse.draws(self.is_tuned, shifts))
         return [
             replace(
                 estimate,
@@ -134,11 +134,17 @@ class SparseSolver(NewtonSolver):
             for estimate, variance in zip(estimates, variances, strict=True)
         ]
 
-    def _remainder(self, data: Dataset, theta: Array) -> Array:
-        """Return any remainder's part of each η, which is noise to the columns' own effects."""
+    def _shifts(self, data: Dataset, theta: Array, variances: Array) -> Array:
+        """Return the square of any remainder's part of each row's η, over the dispersion.
+
+        It is noise to the columns' own effects. Several targets share the draws, and get its mean.
+        """
+        if not data.design.has_remainder:
+            return np.zeros(len(self.backend.x))
         is_own = np.pad(data.design.in_remainder, (int(self.spectrum.intercept), 0))
         parts = self.backend.x.times(theta * is_own)
-        return parts - parts.mean(axis=1, keepdims=True)
+        parts -= parts.mean(axis=1, keepdims=True)
+        return (np.square(parts) / variances[:, None].clip(1e-300)).mean(axis=0)
 
     def fits(self, data: Dataset, paths: Paths, criterion: Criterion) -> Fits:
         if self.is_tuned and paths[0].selected(criterion) <= 0:
