@@ -146,6 +146,7 @@ def _by_stretches(data: Dataset, found: Assessment) -> ErrorMethod | None:
 def _apart_from_time(
     data: Dataset, fit: Fit, found: Assessment, errors: str, weighting: str, adapts: bool
 ) -> ErrorMethod:
+    """Return the method that the family, the weights, the groups and the spread call for."""
     if data.design.outcome.trials:
         weighting = "trials"
     method = configured(data, errors, weighting)

@@ -32,7 +32,7 @@ function curvesOf(cells, at, alpha, beta) {
   const whose = isOwn ? "this cell" : `the nearest cell of the grid, (${run.alpha}, ${run.beta})`;
   const length = epochs < cells.epochs[at] ? `first ${spelt(epochs)} epochs` : `${spelt(epochs)} epochs`;
   const mark = !isOwn ? `that of (${run.alpha}, ${run.beta})` : epochs === cells.epochs[at] ? undefined : length;
-  return { run, mark, note: `Shown is the stored history of ${whose}, over ${spelt(epochs)} epochs on its way to the tolerance.` };
+  return { run, isOwn, mark, note: `Shown is the stored history of ${whose}, over ${spelt(epochs)} epochs on its way to the tolerance.` };
 }
 
 function cellOf(cells, row, column) {
@@ -160,9 +160,8 @@ charts.set(ui.map, () => {
 });
 
 charts.set(ui.curves, () => {
-  const data = compared().flatMap(({ run, map: cells, alpha, beta, colour, mark }, place) => {
+  const data = compared().flatMap(({ run, map: cells, alpha, beta, colour, isOwn, mark }, place) => {
     if (!run) return [];
-    const isOwn = run.alpha === alpha && run.beta === beta;
     const remark = !isOwn ? `, nearest to (${alpha}, ${beta})` : mark ? `, ${mark}` : "";
     const name = plain(`${cells.label} (${run.alpha}, ${run.beta})${remark}`);
     const shared = { x: run.epoch, name, legendgroup: String(place), line: { color: colour, width: 1.2, dash: mark ? "dash" : "solid" }, marker: { color: colour, size: 3 } };
